@@ -1,0 +1,3 @@
+from postsum.cli.main import run
+
+run()

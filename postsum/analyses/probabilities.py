@@ -1,0 +1,164 @@
+"""The figures of the events in one fit, under a condition."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from postsum.arrays import Floats
+from postsum.draws.draws import Draws, Fit
+from postsum.engine import fields
+from postsum.engine.block import Block, Layout
+from postsum.engine.fields import Field
+from postsum.engine.measure import Figures, measure
+from postsum.engine.notices import CONVERGENCE
+from postsum.errors import PostsumError
+from postsum.expressions.combine import elementwise
+from postsum.expressions.quantity import Operand, Quantity, concatenated, constant
+from postsum.options import Selection, Settings
+from postsum.quantities.events import events_of
+from postsum.quantities.selection import Resolver, Selected
+from postsum.report import text_column
+
+_INDICATOR: dict[str, Field] = {
+    "probability": fields.share_where(lambda values: values != 0),
+    "count": lambda block: np.count_nonzero(block.sample.values, axis=1).astype(float),
+    "mcse": fields.mcse_mean,
+    "indicator_ess": fields.ess_mean,
+    "rhat": fields.sampler_diagnostic(lambda mixing: mixing.indicator_rhat),
+}
+
+
+class _Condition(NamedTuple):
+    """`unknown` is NaN at the draws where the condition is, and these never count as false."""
+
+    layout: Layout
+    unknown: Floats | None
+    operands: Sequence[Operand]
+
+
+class Probabilities:
+    """The events of one fit. Each figure has a row for each row of their concatenation."""
+
+    def __init__(
+        self,
+        fit: Fit,
+        selection: Selection,
+        settings: Settings,
+        given: Sequence[str],
+        classes: bool,
+    ) -> None:
+        resolver = Resolver(fit, selection)
+        conditions = {text: resolver.needed(text) for text in given}
+        self.selected: Selected = resolver.load(keep_text=True)
+        self.draws = self.selected.draws
+        self._skip_missing = settings.skip_missing
+        self._condition = _condition(self.draws, conditions)
+        self.events = events_of(self.selected.quantities, self.draws, classes)
+        self._starts = np.cumsum([0, *(part.size for part in self.events.parts)]).tolist()
+        indicators = concatenated(self.events.parts)
+        self.names = indicators.names()
+        self.figures = self._measure(indicators, _INDICATOR)
+        self._add_operands()
+
+    def _measure(self, quantity: Quantity, wanted: Mapping[str, Field]) -> Figures:
+        if (unknown := self._condition.unknown) is not None:
+            quantity = elementwise(partial(np.add, unknown), [quantity], "".join)
+        return measure(self.draws, quantity, wanted, self._skip_missing, self._condition.layout)
+
+    def measure_beside(
+        self, pick: Callable[[Quantity], Quantity | None], wanted: Mapping[str, Field]
+    ) -> Figures:
+        """Fields of a quantity that some events have, such as their magnitude; else null."""
+        picked = [pick(part) for part in self.events.parts]
+        nothing = constant(0, "")
+        joined, offsets = _distinct([quantity or nothing for quantity in picked])
+        figures = self._measure(joined, wanted)
+        rows = np.concatenate(
+            [
+                offset + np.arange(part.size) if quantity else np.full(part.size, -1)
+                for part, quantity, offset in zip(self.events.parts, picked, offsets, strict=True)
+            ]
+        )
+        beside = {name: figures[name][rows] for name in wanted}
+        beside["name"] = text_column(joined.names())[rows]
+        for values in beside.values():
+            values[rows < 0] = None if values.dtype == object else np.nan
+        return beside
+
+    def _add_operands(self) -> None:
+        """An event's diagnostics are the worst of its indicator's and its operands'."""
+        figures, size = self.figures, len(self.names)
+        figures |= {"ess_bulk": np.full(size, np.nan), "ess_tail": np.full(size, np.nan)}
+        figures["is_constant"] = np.zeros(size, bool)
+        spans = [slice(*ends) for ends in zip(self._starts, self._starts[1:], strict=False)]
+        uses = [
+            (span, operand)
+            for span, part in zip(spans, self.events.parts, strict=True)
+            for operand in (*part.operands, *self._condition.operands)
+        ]
+        if uses:
+            joined, offsets = _distinct([operand.quantity for _, operand in uses])
+            found = measure(self.draws, joined, CONVERGENCE, self._skip_missing)
+            for (span, operand), offset in zip(uses, offsets, strict=True):
+                for name, worst in _WORST.items():
+                    own = worst.reduce(found[name][offset + operand.rows], axis=1)
+                    figures[name][span] = worst(figures[name][span], own)
+        figures["operand_ess"] = np.fmin(figures["ess_bulk"], figures["ess_tail"])
+        figures["ess_bulk"] = np.fmin(figures["ess_bulk"], figures["indicator_ess"])
+
+    def effective_size(self) -> Floats:
+        """The indicator's; where that is constant, the operands' smallest, cut to the condition."""
+        layout, ones = self._condition.layout, np.ones((1, self.draws.count))
+        if self.draws.exact or not layout.chains.can_be_judged:
+            return np.full(len(self.names), np.nan)
+        everything, meeting = (
+            Block(ones, own).sample.kish_size for own in (Layout.of(self.draws), layout)
+        )
+        fallback = np.nan_to_num(self.figures["operand_ess"], nan=everything) * min(
+            1, meeting / everything
+        )
+        return np.where(
+            np.isnan(self.figures["indicator_ess"]), fallback, self.figures["indicator_ess"]
+        )
+
+
+_WORST: dict[str, np.ufunc] = {
+    "rhat": np.fmax,
+    "ess_bulk": np.fmin,
+    "ess_tail": np.fmin,
+    "is_infinite": np.logical_or,
+    "is_constant": np.logical_or,
+}
+
+
+def _distinct(quantities: Sequence[Quantity]) -> tuple[Quantity, list[int]]:
+    """The quantities joined with each one only once, and where each starts."""
+    distinct = {quantity.compute: quantity for quantity in quantities}
+    starts = np.cumsum([0, *(quantity.size for quantity in distinct.values())]).tolist()
+    start_of = dict(zip(distinct, starts, strict=False))
+    return concatenated(list(distinct.values())), [start_of[q.compute] for q in quantities]
+
+
+def _condition(draws: Draws, conditions: dict[str, Quantity]) -> _Condition:
+    if not conditions:
+        return _Condition(Layout.of(draws), None, ())
+    holds = np.ones(draws.count)
+    for text, event in conditions.items():
+        values = event.values(draws, np.arange(1))[0]
+        if event.size != 1 or not np.all((values == 0) | (values == 1) | np.isnan(values)):
+            raise PostsumError(
+                f"--given needs a single event, and '{text}' is not one.",
+                "Write a comparison, such as 'tau > 1', or join an array's with all() or any().",
+            )
+        holds = holds * values
+    if not np.any((holds == 1) & (True if draws.weights is None else draws.weights > 0)):
+        raise PostsumError(
+            f"No draw meets --given '{' and '.join(conditions)}'.",
+            "A conditional probability needs draws that meet its condition; loosen it.",
+        )
+    operands = [operand for event in conditions.values() for operand in event.operands]
+    return _Condition(
+        Layout.of(draws, holds != 0), 0 * holds if np.isnan(holds).any() else None, operands
+    )

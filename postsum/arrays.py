@@ -1,0 +1,46 @@
+"""Array types and helpers that every layer shares."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+T = TypeVar("T")
+
+BLOCK_VALUES = 2**18  # 2 MB of doubles, so that a block and its temporaries stay in cache
+
+
+def batches(count: int, width: int, values: int = BLOCK_VALUES) -> Iterator[Ints]:
+    """Consecutive positions below `count`, as many at a time as fit when each is `width` long."""
+    step = max(1, values // max(width, 1))
+    return (np.arange(start, min(start + step, count)) for start in range(0, count, step))
+
+
+def runs(positions: Ints) -> tuple[Ints, Ints]:
+    """The first position and the length of each run of consecutive positions."""
+    starts = np.flatnonzero(np.diff(positions, prepend=positions[:1] - 2) != 1)
+    return positions[starts], np.diff(starts, append=len(positions))
+
+
+def expand_runs(firsts: Ints, lengths: Ints) -> Ints:
+    """The inverse of `runs`."""
+    shifts = firsts - (np.cumsum(lengths) - lengths)
+    positions: Ints = np.repeat(shifts, lengths) + np.arange(lengths.sum())
+    return positions
+
+
+class lazy(Generic[T]):
+    """`functools.cached_property` without the class-wide lock that it has in Python 3.11."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:
+        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        return value

@@ -1,0 +1,126 @@
+"""Standard output and standard error."""
+
+import locale
+import os
+import shutil
+import sys
+import textwrap
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any, TextIO
+
+from postsum.errors import PostsumError
+from postsum.options import Style
+from postsum.text import printable
+
+_PROGRESS_AFTER, _PROGRESS_EVERY = 1.0, 0.1  # seconds
+_BAR_WIDTH = 24
+
+
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def _encoding() -> str:
+    """Python writes UTF-8 in the C locale, but the terminal there may not show it."""
+    is_ascii = locale.getencoding().lower() in ("ascii", "us-ascii", "ansi_x3.4-1968")
+    return "ascii" if is_ascii else getattr(sys.stdout, "encoding", "utf-8")
+
+
+def terminal_style(digits: int | None) -> Style:
+    return Style(
+        digits=digits,
+        width=shutil.get_terminal_size().columns,
+        unicode=_encoding().lower().startswith("utf"),
+        colour=_is_terminal(sys.stdout) and not os.environ.get("NO_COLOR"),
+    )
+
+
+def write_stream(write: Callable[[IO[bytes]], object]) -> None:
+    """A reader that closes the pipe has what it wants, so that is no error."""
+    if sys.stdout is None:
+        raise PostsumError("Standard output is closed.", "Pass -o FILE.")
+    try:
+        write(sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        return
+    except OSError as error:
+        raise PostsumError(
+            f"Cannot write the output: {error.strerror}.", "Free some disk space."
+        ) from error
+
+
+def write_output(text: str, is_for_people: bool = False) -> None:
+    data = text.encode(_encoding() if is_for_people else "utf-8", "backslashreplace")
+    write_stream(lambda stream: stream.write(data))
+
+
+def _write_error(text: str) -> None:
+    if sys.stderr is not None:
+        with suppress(OSError):
+            sys.stderr.write(text.encode(_encoding(), "backslashreplace").decode(_encoding()))
+            sys.stderr.flush()
+
+
+def say(label: str, message: str) -> None:
+    """Wrapped on a terminal; on one line in a log, where it may be searched for."""
+    text = printable(f"{label}: {message}")
+    if _is_terminal(sys.stderr):
+        width = max(shutil.get_terminal_size().columns, 40)
+        text = textwrap.fill(
+            text, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+        )
+        if not os.environ.get("NO_COLOR"):
+            text = text.replace(label, f"\x1b[1;{31 if label == 'error' else 33}m{label}\x1b[0m", 1)
+    _write_error(text + "\n")
+
+
+def show_error(error: PostsumError) -> None:
+    say("error", error.message)
+    _write_error("".join(f"  {printable(line)}\n" for line in error.excerpt))
+    if error.hint:
+        say("hint", error.hint)
+
+
+def show_usage_error(error: Any) -> None:
+    message, context = error.format_message(), getattr(error, "ctx", None)
+    if message.startswith("Usage:"):  # no arguments at all
+        _write_error(message + "\n")
+    else:
+        show_error(
+            PostsumError(message, f"See `{context.command_path if context else 'postsum'} --help`.")
+        )
+
+
+def flush() -> None:
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):
+            stream.flush()
+
+
+class ProgressBar:
+    """Shown on a terminal only, once the work has taken a second."""
+
+    def __init__(self, is_wanted: bool) -> None:
+        is_possible = is_wanted and _is_terminal(sys.stderr)
+        self._due = time.monotonic() + _PROGRESS_AFTER if is_possible else float("inf")
+        self._is_shown = False
+
+    def __call__(self, stage: str, share: float | None) -> None:
+        if time.monotonic() < self._due:
+            return
+        self._due, self._is_shown = time.monotonic() + _PROGRESS_EVERY, True
+        bar = (
+            " ..."
+            if share is None
+            else f" [{'#' * int(share * _BAR_WIDTH):{_BAR_WIDTH}}] {share:4.0%}"
+        )
+        room = max(shutil.get_terminal_size().columns - len(bar) - 1, 1)
+        _write_error(f"\r{printable(stage)[:room]}{bar}\x1b[K")
+
+    def clear(self) -> None:
+        if self._is_shown:
+            _write_error("\r\x1b[K")
+        self._is_shown = False

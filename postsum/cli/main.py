@@ -1,0 +1,97 @@
+"""The entry point: one application, and one place where errors become an exit status."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from postsum import __version__
+from postsum.cli import console
+from postsum.cli.arguments import ExpressionCommand
+from postsum.cli.options import with_shared_options
+from postsum.errors import PostsumError
+
+COMMANDS = ("summarize", "interval", "prob", "contrast", "transform", "update", "check", "plot")
+UNDONE, INTERRUPTED = 2, 130
+
+
+def _show_version(is_wanted: bool) -> None:
+    if is_wanted:
+        console.write_output(f"postsum {__version__}\n")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Turn posterior draws into the numbers that a claim needs.
+
+    \b
+    Examples:
+      postsum summarize fit_*.csv
+      postsum prob fit_*.csv 'p[2] < p[1]'
+      postsum contrast fit_*.csv p --measure odds-ratio
+      postsum check fit_*.csv
+
+    Exit status: 0 done, 1 a gate failed, 2 the job could not be done.
+    """
+
+
+def _application(arguments: Sequence[str]) -> typer.Typer:
+    """With only the command that is asked for, since each takes milliseconds to build."""
+    asked = [name for name in COMMANDS if name in arguments[:1]]
+    app = typer.Typer(
+        rich_markup_mode=None,
+        add_completion=not asked,
+        no_args_is_help=True,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    for name in asked or COMMANDS:
+        module = import_module(f"postsum.cli.commands.{name}")
+        command = with_shared_options(getattr(module, name))
+        app.command(name, cls=ExpressionCommand, options_metavar="[OPTIONS]")(command)
+    return app
+
+
+def main(arguments: Sequence[str]) -> int:
+    try:
+        command = typer.main.get_command(_application(arguments))
+        return int(command.main(arguments, "postsum", standalone_mode=False) or 0)
+    except PostsumError as error:
+        console.show_error(error)
+    except typer.TyperException as error:
+        console.show_usage_error(error)
+    except SystemExit as ending:  # typer exits 1 when its help meets a closed pipe
+        return 0 if isinstance(ending.__context__, BrokenPipeError) else int(ending.code or 0)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except MemoryError:
+        console.show_error(
+            PostsumError("Out of memory.", "Select fewer quantities, or pass --threads 1.")
+        )
+    except BaseException as error:  # a panic in polars is no Exception
+        if os.environ.get("POSTSUM_DEBUG"):
+            sys.excepthook(type(error), error, error.__traceback__)
+        hint = "This is a fault in postsum. Set POSTSUM_DEBUG=1 for the details, and report them."
+        console.show_error(PostsumError(f"Internal fault: {type(error).__name__}: {error}", hint))
+    return UNDONE
+
+
+def run() -> None:
+    """The process around `main`."""
+    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[variable] = "1"  # the blocks have the threads
+    gc.set_threshold(200_000)  # importing makes many objects and no garbage
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-saved file goes too
+    status = main(sys.argv[1:])
+    console.flush()
+    os._exit(status)  # tearing down polars and the arrays would add a tenth to a small job

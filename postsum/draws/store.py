@@ -1,0 +1,141 @@
+"""Columns of numbers, kept in memory while they are small and in a temporary file after that."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from postsum.arrays import Floats, Ints, runs
+from postsum.workspace import Workspace
+
+SLAB_VALUES = 2**22
+_TRANSPOSED_ROWS = 512  # a strip that stays in cache while it is turned
+
+
+class Columns(Protocol):
+    def take(self, columns: Ints) -> Floats:
+        """A new `(column, row)` array."""
+
+
+class _Spilled(NamedTuple):
+    """Some columns of a slab, on disk."""
+
+    offset: int
+    first: int
+    stop: int
+
+
+class ColumnStore:
+    """Filled by rows or by columns, and read back by columns.
+
+    The store is a sequence of slabs, each holding all the columns of some consecutive rows.
+    """
+
+    def __init__(self, width: int, workspace: Workspace) -> None:
+        self.width = width
+        self.length = 0
+        self._workspace = workspace
+        self._slabs: list[tuple[int, Floats | list[_Spilled]]] = []
+
+    def add_rows(self, tiles: Iterable[Floats]) -> None:
+        """Append `(row, column)` tiles."""
+        pending: list[Floats] = []
+        size = 0
+        for tile in tiles:
+            pending.append(tile)
+            size += tile.size
+            if size >= SLAB_VALUES:
+                self._add_transposed(pending)
+                pending, size = [], 0
+        if pending:
+            self._add_transposed(pending)
+
+    def _add_transposed(self, tiles: list[Floats]) -> None:
+        length = sum(map(len, tiles))
+        slab = np.empty((self.width, length))
+        if length < _TRANSPOSED_ROWS:
+            tiles = [np.concatenate(tiles)]
+        row = 0
+        for tile in tiles:
+            for start in range(0, len(tile), _TRANSPOSED_ROWS):
+                strip = tile[start : start + _TRANSPOSED_ROWS]
+                slab[:, row : row + len(strip)] = strip.T
+                row += len(strip)
+        self.add_columns(length, [slab])
+
+    def add_columns(self, length: int, blocks: Iterable[Floats]) -> None:
+        """Append `length` rows, given as `(column, row)` blocks that cover the columns in order."""
+        if self._workspace.reserve(8 * self.width * length):
+            kept = list(blocks) or [np.empty((0, length))]
+            self._slabs.append((length, kept[0] if len(kept) == 1 else np.concatenate(kept)))
+        else:
+            pieces: list[_Spilled] = []
+            for block in blocks:
+                first = pieces[-1].stop if pieces else 0
+                pieces.append(_Spilled(self._workspace.spill(block), first, first + len(block)))
+            self._slabs.append((length, pieces))
+        self.length += length
+
+    def take(self, columns: Ints) -> Floats:
+        spans = list(zip(*(part.tolist() for part in runs(columns)), strict=True))
+        rows = slice(spans[0][0], sum(spans[0])) if len(spans) == 1 else columns
+        parts = [
+            self._recall(slab, spans, length) if isinstance(slab, list) else slab[rows]
+            for length, slab in self._slabs
+        ]
+        return np.concatenate(parts, axis=1) if parts else np.empty((len(columns), 0))
+
+    def _recall(self, pieces: list[_Spilled], spans: list[tuple[int, int]], length: int) -> Floats:
+        out = np.empty((sum(count for _, count in spans), length))
+        row = 0
+        for start, count in spans:
+            for offset, first, stop in pieces:
+                low, high = max(start, first), min(start + count, stop)
+                if low < high:
+                    target = out[row : row + high - low]
+                    self._workspace.recall(offset + 8 * length * (low - first), target)
+                    row += high - low
+        return out
+
+
+class InMemory(NamedTuple):
+    values: Floats
+
+    def take(self, columns: Ints) -> Floats:
+        return self.values[columns]
+
+
+class View(NamedTuple):
+    """Columns renumbered by `positions`, where -1 gives NaN, and rows picked by `rows`."""
+
+    base: Columns
+    positions: Ints | None = None
+    rows: Ints | slice | None = None
+
+    def take(self, columns: Ints) -> Floats:
+        if self.positions is not None:
+            columns = self.positions[columns]
+        values = self.base.take(np.maximum(columns, 0))
+        values[columns < 0] = np.nan
+        if self.rows is None:
+            return values
+        if isinstance(self.rows, slice):
+            return np.ascontiguousarray(values[:, self.rows])
+        return values.take(self.rows, axis=1)
+
+
+class Stacked(NamedTuple):
+    """The rows of several sources, end to end."""
+
+    parts: Sequence[Columns]
+
+    def take(self, columns: Ints) -> Floats:
+        taken = [part.take(columns) for part in self.parts]
+        return taken[0] if len(taken) == 1 else np.concatenate(taken, axis=1)
+
+
+def transposed(blocks: Iterable[Floats], draw_count: int, workspace: Workspace) -> ColumnStore:
+    """`(variable, draw)` blocks turned round, so that `take(draws)` gives whole draws."""
+    store = ColumnStore(draw_count, workspace)
+    store.add_rows(blocks)
+    return store

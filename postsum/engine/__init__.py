@@ -1,0 +1,1 @@
+"""Blocks on a thread pool, the table of fields, and the notices."""

@@ -1,0 +1,103 @@
+"""Fields computed for every row of a quantity, a block at a time on the thread pool."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from typing import TypeVar
+
+import numpy as np
+
+from postsum.arrays import Array, Floats, Ints, batches
+from postsum.draws.draws import Draws
+from postsum.engine.block import Block, Layout
+from postsum.engine.fields import Field
+from postsum.errors import PostsumError
+from postsum.expressions.quantity import Quantity
+
+T = TypeVar("T")
+Figures = dict[str, Array]
+
+_BYTES_PER_DRAW = 120  # of one quantity, with every array that its diagnostics need
+_WORKING_BYTES = 2**30
+
+
+def map_blocks(draws: Draws, quantity: Quantity, work: Callable[[Floats], T]) -> Iterator[T]:
+    needed = _BYTES_PER_DRAW * draws.count
+    if hasattr(os, "sysconf") and needed > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
+        raise PostsumError(
+            f"Sorting {draws.count:,} draws takes about {needed / 1e9:.0f} GB, which is more "
+            "memory than this machine has.",
+            "Thin the chains.",
+        )
+
+    def one_block(rows: Ints) -> tuple[int, T]:
+        return rows[-1] + 1, work(quantity.values(draws, rows))
+
+    at_once = max(1, _WORKING_BYTES // needed)
+    for done, result in draws.workspace.map(
+        one_block, batches(quantity.size, draws.count), at_once
+    ):
+        draws.workspace.progress("Computing", done / quantity.size)
+        yield result
+
+
+def measure(
+    draws: Draws,
+    quantity: Quantity,
+    fields: Mapping[str, Field],
+    skip_missing: bool,
+    layout: Layout | None = None,
+) -> Figures:
+    """Each field, in order, and the facts that `_facts` lists. One NaN draw makes a row null."""
+    shared = layout or Layout.of(draws)
+
+    def work(values: Floats) -> Figures:
+        if skip_missing and np.isnan(values.min()):
+            return _skipping_missing(values, shared, fields)
+        return _figures(Block(values, shared), fields)
+
+    return _stacked(list(map_blocks(draws, quantity, work)))
+
+
+def _figures(block: Block, fields: Mapping[str, Field]) -> Figures:
+    figures = {name: np.array(field(block)) for name, field in fields.items()}
+    if block.has_nan.any():
+        for values in figures.values():
+            values[block.has_nan] = None if values.dtype == object else np.nan
+    return figures | _facts(block)
+
+
+def _facts(block: Block) -> Figures:
+    sample = block.sample
+    missing = block.full(block.skipped)
+    missing[block.has_nan] = np.isnan(sample.values[block.has_nan]).sum(axis=1)
+    return {
+        "missing": missing,
+        "is_null": block.has_nan,
+        "is_infinite": ~sample.is_finite & ~block.has_nan,
+        "is_constant": sample.is_constant,
+        "size": block.full(sample.size),
+        "shortest_chain": block.full(block.layout.chains.shortest),
+    }
+
+
+def _skipping_missing(values: Floats, layout: Layout, fields: Mapping[str, Field]) -> Figures:
+    """Rows that miss the same draws form a block of their own, with shorter chains."""
+    present = ~np.isnan(values)
+    groups: dict[bytes, list[int]] = {}
+    for row, kept in enumerate(present):
+        groups.setdefault(kept.tobytes(), []).append(row)
+    parts = []
+    for rows in groups.values():
+        kept = present[rows[0]]
+        if (kept if layout.mask is None else kept & layout.mask).any():
+            skipped = int(np.count_nonzero(~kept))
+            block = Block(values[rows].compress(kept, axis=1), layout.where(kept), skipped)
+        else:
+            block = Block(values[rows], layout)
+        parts.append(_figures(block, fields))
+    order = np.argsort(np.concatenate(list(groups.values())))
+    return {name: column[order] for name, column in _stacked(parts).items()}
+
+
+def _stacked(parts: list[Figures]) -> Figures:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

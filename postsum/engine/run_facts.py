@@ -1,0 +1,72 @@
+"""What the sampler's own columns, the weights and the chains say about a run."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from postsum.arrays import Floats
+from postsum.draws import names
+from postsum.draws.draws import Draws
+from postsum.statistics.tails import HEAVY, weights_pareto_k
+
+FEWEST_DRAWS = 100
+_COMPARED_COLUMNS = 64
+_TELLING_CHANGES = 30
+
+
+class WeightHealth(NamedTuple):
+    ess: float
+    pareto_k: float
+
+    @classmethod
+    def of(cls, weights: Floats) -> "WeightHealth":
+        return cls(float(1 / np.sum(weights**2)), weights_pareto_k(weights))
+
+    @property
+    def is_reliable(self) -> bool:
+        return self.ess >= FEWEST_DRAWS * (1 - 1e-9) and not self.pareto_k > HEAVY
+
+
+def count_by_chain(draws: Draws, flags: Floats | None) -> Floats | None:
+    return (
+        None if flags is None else np.array([np.sum(c > 0) for c in draws.by_chain(flags)], float)
+    )
+
+
+def divergences(draws: Draws) -> Floats | None:
+    """The number in each chain, if the input says."""
+    return count_by_chain(draws, draws.column(names.DIVERGENT))
+
+
+def max_depth_hits(draws: Draws) -> Floats | None:
+    depth = draws.column(names.DEPTH)
+    if depth is not None and draws.run.max_depth:
+        return count_by_chain(draws, depth - (draws.run.max_depth - 1))
+    return count_by_chain(draws, draws.column(names.AT_MAX_DEPTH))
+
+
+def duplicate_chains(draws: Draws) -> list[list[int]]:
+    """Groups of chains, numbered from 1, whose draws agree too well for chance."""
+    shortest = min(draws.chain_lengths)
+    columns = [column for column in draws.loaded if names.is_reported(draws.names.all[column])]
+    groups = [list(range(len(draws.chain_lengths)))]
+    is_telling = np.zeros(len(draws.chain_lengths), bool)
+    for column in columns[:: -(-len(columns) // _COMPARED_COLUMNS) or 1]:
+        if not (groups := [group for group in groups if len(group) > 1]):
+            return []
+        chains = draws.by_chain(draws.values.take(np.array([column]))[0])
+        alike: dict[tuple[int, int], list[int]] = {}
+        for number, group in enumerate(groups):
+            for chain in group:
+                values = chains[chain][:shortest]
+                alike.setdefault((number, hash(values.tobytes())), []).append(chain)
+                is_telling[chain] |= _is_telling(values)
+        groups = list(alike.values())
+    return [[c + 1 for c in group] for group in groups if len(group) > 1 and is_telling[group[0]]]
+
+
+def _is_telling(values: Floats) -> bool:
+    """Constant and rarely changing variables agree between healthy chains too."""
+    values = values[np.isfinite(values)]
+    changes = np.count_nonzero(values[1:] != values[:-1])
+    return bool(changes >= _TELLING_CHANGES or (changes >= 3 and np.any(values != np.rint(values))))

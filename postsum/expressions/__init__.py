@@ -1,0 +1,1 @@
+"""The expression language: grammar, lazy evaluation and the table of functions."""

@@ -1,0 +1,1 @@
+"""The arguments of a command, resolved to stored or derived quantities."""

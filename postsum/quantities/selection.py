@@ -1,0 +1,148 @@
+"""Names, arrays, patterns and expressions resolved against a fit, which is then read."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from postsum.draws.draws import Draws, Fit
+from postsum.draws.names import Label, array_of, is_reported
+from postsum.errors import PostsumError
+from postsum.expressions.grid import Grid
+from postsum.expressions.quantity import Quantity, Shape, stored
+from postsum.expressions.scope import Scope
+from postsum.options import Selection
+from postsum.text import listed
+
+
+class Selected(NamedTuple):
+    """One quantity for each argument. `left_out` names text variables that a wide net caught."""
+
+    draws: Draws
+    quantities: list[Quantity]
+    left_out: list[str]
+
+
+class Resolver:
+    """Resolve everything that a command needs, then `load` reads just that."""
+
+    def __init__(self, fit: Fit, selection: Selection) -> None:
+        self._fit = fit
+        self._selection = selection
+        self.scope = Scope(fit.names, Grid(selection.at))
+        for definition in selection.let:
+            if not re.match(r"[^<>!=]+=(?!=)", definition):
+                hint = "Write it as --let 'd = a - b'."
+                raise PostsumError(f"--let '{definition}' does not give a name.", hint)
+            self.expression(definition)
+
+    def expression(self, text: str) -> Quantity:
+        if text in self.scope:
+            return self.scope.lookup(text)
+        from postsum.expressions.evaluate import evaluate
+
+        return evaluate(text, self.scope)
+
+    def quantity(self, text: str) -> Quantity:
+        if text not in self.scope and _is_pattern(text := text.strip()):
+            return self._matching(text, _pattern_labels(text, self._fit.names.all))
+        return self.expression(text)
+
+    def needed(self, text: str) -> Quantity:
+        """A quantity that an option names, to be read along with the selection."""
+        quantity = self.quantity(text)
+        self.scope.used.update([] if quantity.columns is None else quantity.columns.tolist())
+        return quantity
+
+    def _matching(self, text: str, labels: dict[int, Label]) -> Quantity:
+        """The sampler's own columns match only when nothing else does."""
+        names = self._fit.names
+        if not labels:
+            raise PostsumError(f"No variable matches {text}.", names.nearest(text.strip("*^$")))
+        columns = [c for c in labels if is_reported(names.all[c])]
+        if not columns or text.rstrip("$").endswith("__"):
+            columns = list(labels)
+        shape = Shape([labels[column] for column in columns]) if len(columns) > 1 else Shape()
+        return stored(np.array(columns), names.all, shape)
+
+    def _regex(self, pattern: str) -> Quantity:
+        try:
+            search = re.compile(pattern).search
+        except (re.error, OverflowError, RecursionError) as error:
+            raise PostsumError(
+                f"--match '{pattern}' is not a regular expression: {error}."
+            ) from None
+        names = enumerate(self._fit.names.all)
+        return self._matching(pattern, {column: (name,) for column, name in names if search(name)})
+
+    def _everything(self) -> Quantity:
+        names = self._fit.names.all
+        columns = np.flatnonzero([is_reported(name) for name in names])
+        return stored(columns, names, Shape([(names[c],) for c in columns.tolist()]))
+
+    def _selected(self) -> list[tuple[Quantity, bool]]:
+        """Each quantity, and whether it casts a wide net instead of naming what it wants."""
+        selection = self._selection
+        found = [
+            (self.quantity(text), _is_pattern(text) and text not in self.scope)
+            for text in selection.quantities
+        ]
+        found += [(self._regex(pattern), True) for pattern in selection.match]
+        excluded = {name for text in selection.exclude for name in self.quantity(text).names()}
+        return [
+            (_without(q, excluded), is_wide) for q, is_wide in found or [(self._everything(), True)]
+        ]
+
+    def load(self, keep_text: bool = False, everything: bool = False) -> Selected:
+        """With `everything`, all the columns are read, as a save needs."""
+        found = self._selected()
+        names = self._fit.names.all
+        selected = (q.columns.tolist() for q, _ in found if q.columns is not None)
+        draws = self._fit.load(
+            range(len(names)) if everything else self.scope.used.union(*selected)
+        )
+        text = set() if keep_text else {names[column] for column in draws.text_columns}
+        left_out = [n for q, is_wide in found if is_wide and text for n in q.names() if n in text]
+        kept = [_without(quantity, text) if is_wide else quantity for quantity, is_wide in found]
+        if not any(quantity.size for quantity in kept):
+            raise _nothing_left(left_out)
+        return Selected(draws, [quantity for quantity in kept if quantity.size], left_out)
+
+
+def _nothing_left(text_variables: list[str]) -> PostsumError:
+    if text_variables:
+        return PostsumError(
+            f"There are no numbers to summarize: {listed(text_variables)} holds text.",
+            "Use `postsum prob` for the probability of each class. If the cells were split at "
+            "the wrong character, pass --delimiter.",
+        )
+    return PostsumError("No quantity is left to report.", "Select a variable, or exclude fewer.")
+
+
+def _is_pattern(text: str) -> bool:
+    return text.strip().startswith("*") or text.strip().endswith("*")
+
+
+def _pattern_labels(pattern: str, names: Sequence[str]) -> dict[int, Label]:
+    """The matching columns, each labelled by what the stars stand for, so `a_*` pairs with `b_*`."""
+    first, *middle, last = map(re.escape, pattern.split("*"))
+    # Atomic groups keep a pattern with many stars from backtracking.
+    regex = re.compile(first + "".join(f"(?>(.*?){part})" for part in middle) + f"(.*){last}", re.S)
+    labels = {}
+    for column, name in enumerate(names):
+        if found := regex.fullmatch(name):
+            labels[column] = ("*".join(found.groups()),)
+        elif found := regex.fullmatch(array := array_of(name)):
+            labels[column] = ("*".join(found.groups()) + name[len(array) :],)
+    return labels
+
+
+def _without(quantity: Quantity, names: set[str]) -> Quantity:
+    if not names:
+        return quantity
+    rows = np.flatnonzero([name not in names for name in quantity.names()])
+    if len(rows) == quantity.size:
+        return quantity
+    shape = quantity.shape.flattened()
+    return quantity.at(rows, shape._replace(labels=[shape.label(row) for row in rows.tolist()]))

@@ -1,0 +1,1 @@
+"""Sources of bytes, and one reader for each format."""

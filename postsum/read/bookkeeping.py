@@ -1,0 +1,108 @@
+"""The columns that say which chain and which draw a row belongs to."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from postsum.arrays import Floats, Ints
+from postsum.errors import PostsumError
+from postsum.read.header import ROW_NAMES
+
+CHAIN, ROW = ".chain", ".row"
+DRAW_NUMBERS = (".draw", ".iteration")
+ROW_NUMBERS = (ROW_NAMES, "Unnamed: 0", "...1", "__index_level_0__")
+ALWAYS = (CHAIN, *DRAW_NUMBERS, ROW, *ROW_NUMBERS)
+_PLAIN_NAMES = ("chain", "draw", "iteration")
+
+
+def may_be_bookkeeping(name: str) -> bool:
+    """Whether only its values can tell: `draw` may count the draws, or be a drawn game."""
+    return name.lower() in _PLAIN_NAMES
+
+
+class Keys(NamedTuple):
+    """Each row's chain, counted from 0, and its draw's number. `used` names their columns."""
+
+    chain: Ints
+    draw: Ints | None
+    used: list[str]
+    has_chains: bool
+
+    def combined(self) -> Ints:
+        """One number for each draw, in the order of the chains."""
+        draw = np.arange(len(self.chain)) if self.draw is None else self.draw
+        keys: Ints = self.chain * (int(draw.max()) + 1) + draw
+        return keys
+
+
+def find_keys(columns: Mapping[str, Floats], stacks: Ints | None, label: str) -> Keys:
+    """`stacks` numbers the tables, where several are stacked in one file."""
+    used = []
+    chain = draw = None
+    numbered = any(name in DRAW_NUMBERS or name.lower() in _PLAIN_NAMES[1:] for name in columns)
+    for name in _in_order(columns, [CHAIN], ["chain"]):
+        values = _whole_numbers(columns[name], name, label)
+        if values is not None and (name == CHAIN or numbered or _looks_like_chains(values)):
+            used.append(name)
+            chain = values if chain is None else chain
+    has_chains = chain is not None
+    if chain is None:
+        chain = np.zeros(len(next(iter(columns.values()))), np.intp) if stacks is None else stacks
+    elif stacks is not None:
+        chain = stacks * (int(chain.max()) + 1) + chain
+    chain = dense_ranks(chain)
+    for name in _in_order(columns, DRAW_NUMBERS, _PLAIN_NAMES[1:]):
+        values = _whole_numbers(columns[name], name, label)
+        if values is not None and (name in DRAW_NUMBERS or _looks_like_draws(chain, values)):
+            used.append(name)
+            draw = values if draw is None else draw
+    return Keys(chain, draw, used, has_chains)
+
+
+def dense_ranks(values: Ints) -> Ints:
+    """0, 1, 2, ... for the distinct non-negative values, in their order."""
+    if values.max() > 4 * len(values):
+        return np.unique(values, return_inverse=True)[1]
+    ranks: Ints = (np.cumsum(np.bincount(values) > 0) - 1)[values]
+    return ranks
+
+
+def _in_order(
+    columns: Mapping[str, Floats], exact: Sequence[str], plain: Sequence[str]
+) -> list[str]:
+    named = [name for kind in plain for name in columns if name.lower() == kind]
+    return [name for name in exact if name in columns] + named
+
+
+def _whole_numbers(values: Floats, name: str, label: str) -> Ints | None:
+    is_valid = (values >= 0) & (values < 2**40) & (values == np.floor(values))
+    if is_valid.all():
+        return values.astype(np.intp)
+    if name.startswith(".") and not np.isnan(values).all():
+        raise PostsumError(
+            f"In {label}, the column {name} is missing or not a count in row "
+            f"{np.argmin(is_valid) + 1} of the data.",
+            "Give every row its number, or remove the column.",
+        )
+    return None
+
+
+def _looks_like_chains(values: Ints) -> bool:
+    counts = np.bincount(dense_ranks(values))
+    is_stacked = np.count_nonzero(np.diff(values)) == len(counts) - 1
+    return bool(is_stacked or counts.min() == counts.max())
+
+
+def _looks_like_draws(chain: Ints, values: Ints) -> bool:
+    """Numbers of draws occur equally often, or count up; the values of a variable do neither."""
+    counts = np.bincount(dense_ranks(Keys(chain, values, [], False).combined()))
+    if counts.max() == 1:
+        return True
+    is_even = np.bincount(counts).max() >= max(2, 0.9 * len(counts) - 1)
+    counts_up = np.mean(np.diff(values) > 0) > 0.8
+    return bool(len(np.unique(values)) > 2 and (is_even or counts_up)) or (
+        len(counts) > 1
+        and counts.min() == counts.max()
+        and bool(np.all(np.diff(values) >= 0) or chain.any())
+    )

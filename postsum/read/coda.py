@@ -1,0 +1,117 @@
+"""CODA output from JAGS and BUGS: an index file, and a file of values for each chain."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from postsum.arrays import Ints
+from postsum.draws.draws import Run
+from postsum.draws.store import ColumnStore
+from postsum.errors import PostsumError
+from postsum.read.cells import CellReader
+from postsum.read.lines import Lines
+from postsum.read.notation import Notation
+from postsum.read.parts import Opened, Part, Reading, check_names
+from postsum.read.source import open_source
+from postsum.read.split import Dialect
+
+_ENTRY = re.compile(rb"\s*(\S+)\s+(\d{1,15})\s+(\d{1,15})\s*")
+_ITERATION_AND_VALUE = re.compile(rb"(\s*\d+[ \t]+[-+.\deE]+[ \t]*\n){2}")
+_STARTS_LIKE_INDEX = re.compile(rb"[^\x00-\x08\x15\x1a]+\Z")
+_COMMENT = re.compile(rb"#")
+_HINT = "Pass the index with all of its chains, as in `CODAindex.txt CODAchain*.txt`."
+
+
+class Entry(NamedTuple):
+    name: str
+    first: int
+    last: int
+
+
+def find_index(candidates: Sequence[str], reading: Reading) -> tuple[str, list[Entry]] | None:
+    for path in candidates:
+        if os.path.isfile(path):
+            with open_source(path, reading.workspace) as source:
+                if _STARTS_LIKE_INDEX.match(source.head):
+                    lines = Lines(source.chunks(), reading.options.encoding, path)
+                    if _is_index(lines):
+                        return path, list(_entries(lines))
+    return None
+
+
+def _is_index(lines: Lines) -> bool:
+    entry = _ENTRY.fullmatch(lines.peek(1, 0))
+    return entry is not None and entry[2] == b"1" and not entry[1][:1].isdigit()
+
+
+def refuse_stray_coda(lines: Lines) -> None:
+    """Read as a table, a chain's file would pool all of its variables."""
+    name = os.path.basename(lines.label).lower()
+    if ("coda" in name or "chain" in name) and _ITERATION_AND_VALUE.match(lines.peek(2, 0)):
+        raise PostsumError(
+            f"{lines.label} looks like a CODA chain, which needs its index file.",
+            f"{_HINT} If it is a plain table, pass --no-header.",
+        )
+
+
+def _entries(lines: Lines) -> Iterator[Entry]:
+    while line := lines.readline():
+        if entry := _ENTRY.fullmatch(line):
+            yield Entry(entry[1].decode(), int(entry[2]), int(entry[3]))
+        elif line.strip():
+            raise PostsumError(
+                f"{lines.label}, line {lines.line - 1}: a CODA index needs a name and two line "
+                "numbers here.",
+                "Pass the file as the sampler wrote it.",
+            )
+
+
+def open_coda(
+    index: str, entries: list[Entry], paths: Sequence[str], reading: Reading
+) -> Iterator[Opened]:
+    names = [entry.name for entry in entries]
+    check_names(names, index)
+    if not (chains := [path for path in paths if path != index]):
+        raise PostsumError(f"{index} is a CODA index, with no chains beside it.", _HINT)
+    for path in chains:
+        yield Opened(path, names, _Chain(path, index, entries, reading).load)
+
+
+class _Chain(NamedTuple):
+    path: str
+    index_path: str
+    entries: list[Entry]
+    reading: Reading
+
+    def load(self, columns: Ints) -> Part:
+        with open_source(self.path, self.reading.workspace) as source:
+            lines = Lines(source.chunks(), self.reading.options.encoding, source.label)
+            dialect = Dialect(source.label, " ", Notation(), width=2)
+            rows = (piece for piece in lines.pieces(_COMMENT) if not piece.is_comment)
+            cells = CellReader(dialect, ["iteration", "value"], self.reading).read(
+                rows, np.arange(2)
+            )
+        due = max(entry.last for entry in self.entries)
+        is_valid = all(1 <= entry.first <= entry.last for entry in self.entries)
+        if cells.store.length != due or cells.text or not is_valid:
+            raise PostsumError(
+                f"{self.path} has {cells.store.length:,} values, which do not fit the {due:,} "
+                f"that {self.index_path} lists.",
+                "Check that both are whole and from the same run.",
+            )
+        iterations, values = cells.store.take(np.arange(2))
+        wanted = [self.entries[column] for column in columns.tolist()]
+        spans = [slice(entry.first - 1, entry.last) for entry in wanted]
+        for entry, span in zip(wanted, spans, strict=True):
+            if not np.array_equal(iterations[span], iterations[spans[0]]):
+                raise PostsumError(
+                    f"In {self.path}, {wanted[0].name} and {entry.name} were monitored at "
+                    "different iterations.",
+                    "Select variables that were monitored together.",
+                )
+        store = ColumnStore(len(wanted), self.reading.workspace)
+        store.add_columns(len(values[spans[0]]), [np.array([values[span] for span in spans])])
+        return Part(store, [store.length], Run())

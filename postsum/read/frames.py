@@ -1,0 +1,172 @@
+"""Parquet, Arrow and frames in memory. A list column is an array, counted from 1."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import product
+from math import prod
+from typing import IO, Any
+
+import numpy as np
+import polars as pl
+import polars.selectors as cs
+
+from postsum import limits
+from postsum.arrays import Floats, Ints, batches
+from postsum.draws.names import element_name
+from postsum.draws.saved import SAVED_KEY, parse_saved_facts
+from postsum.draws.store import ColumnStore
+from postsum.errors import PostsumError
+from postsum.read.cells import distinct_words
+from postsum.read.parts import Cells, Opened, Reading, Table
+from postsum.read.tables import open_table
+
+_BATCH_VALUES = 2**23
+_BATCH_COLUMNS = 2_500
+_TRUTHS = {0.0: "FALSE", 1.0: "TRUE"}
+
+
+def open_parquet(file: IO[bytes], label: str, reading: Reading) -> Opened:
+    with _format_errors(label):
+        saved = pl.read_parquet_metadata(file).get(SAVED_KEY)
+        return open_frame(pl.scan_parquet(file), label, reading, saved)
+
+
+def open_arrow(file: IO[bytes], label: str, reading: Reading) -> Opened:
+    with _format_errors(label):
+        return open_frame(pl.scan_ipc(file), label, reading)
+
+
+def open_arrow_stream(file: IO[bytes], label: str, reading: Reading) -> Opened:
+    with _format_errors(label):
+        return open_frame(pl.read_ipc_stream(file).lazy(), label, reading)
+
+
+def open_frame(
+    frame: pl.LazyFrame, label: str, reading: Reading, saved: str | None = None
+) -> Opened:
+    reader = _FrameReader(frame, label, reading)
+    table = Table(label, reader.names, reader.read, *parse_saved_facts(saved, label))
+    return open_table(table, reading)
+
+
+def frame_of_arrays(arrays: Mapping[str, Any]) -> pl.DataFrame:
+    """A frame from arrays whose first axis is the draw."""
+    try:
+        return pl.DataFrame(
+            [pl.Series(name, np.asarray(values)) for name, values in arrays.items()]
+        )
+    except (pl.exceptions.PolarsError, TypeError, ValueError) as error:
+        raise PostsumError(
+            f"The arrays do not form a table: {error}",
+            "Give every array the same number of draws, along its first axis.",
+        ) from error
+
+
+@contextmanager
+def _format_errors(label: str) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        cause = str(error).partition("\n")[0]
+        raise PostsumError(
+            f"{label} is cut off or damaged: {cause}.", "Export the draws again."
+        ) from error
+
+
+def _is_list(kind: pl.DataType) -> bool:
+    return isinstance(kind, pl.List | pl.Array)
+
+
+class _FrameReader:
+    def __init__(self, frame: pl.LazyFrame, label: str, reading: Reading) -> None:
+        self._frame, self._label, self._reading = frame, label, reading
+        schema = frame.collect_schema()
+        self._sources = schema.names()
+        lists = [name for name, kind in schema.items() if _is_list(kind)]
+        first = frame.select(cs.by_name(lists)).head(1).collect() if lists else pl.DataFrame()
+        self._shapes = {column.name: _shape_of(column) for column in first}
+        self._sizes = np.array(
+            [prod(self._shapes.get(name, ())) for name in self._sources], np.intp
+        )
+        limits.COLUMNS.enforce(self._sizes.sum(), label)
+        self.names = [name for source in self._sources for name in self._element_names(source)]
+        self._text: set[str] = set()
+        self._booleans = {name for name, kind in schema.items() if isinstance(kind, pl.Boolean)}
+
+    def _element_names(self, source: str) -> list[str]:
+        if source not in self._shapes:
+            return [source or "Unnamed: 0"]
+        axes = (map(str, range(1, size + 1)) for size in self._shapes[source])
+        return [element_name(source, label) for label in product(*axes)]
+
+    def read(self, columns: Ints) -> Cells:
+        owners = np.repeat(np.arange(len(self._sources)), self._sizes)[columns]
+        store = ColumnStore(len(columns), self._reading.workspace)
+        with _format_errors(self._label):
+            length = self._frame.select(pl.len()).collect().item()
+            limits.DRAWS.enforce(length, self._label)
+            step = max(1, _BATCH_VALUES // int(self._sizes[owners].max(initial=1)))
+            for start in range(0, length, step):
+                count = min(step, length - start)
+                store.add_columns(count, self._blocks(start, count, columns, owners))
+        sources = [self._sources[owner] for owner in owners.tolist()]
+        text = frozenset(place for place, name in enumerate(sources) if name in self._text)
+        truths = {place: _TRUTHS for place, name in enumerate(sources) if name in self._booleans}
+        return Cells(store, text, truths)
+
+    def _blocks(self, start: int, count: int, columns: Ints, owners: Ints) -> Iterator[Floats]:
+        wanted = np.unique(owners)
+        offsets = np.cumsum(self._sizes) - self._sizes
+        width = max(
+            count * int(self._sizes[wanted].max(initial=1)), _BATCH_VALUES // _BATCH_COLUMNS
+        )
+        for batch in batches(len(wanted), width, _BATCH_VALUES):
+            self._reading.workspace.progress(f"Reading {self._label}", batch[0] / len(wanted))
+            sources = wanted[batch]
+            names = [self._sources[source] for source in sources.tolist()]
+            frame = self._frame.select(cs.by_name(names)).slice(start, count).collect()
+            block = np.concatenate([self._elements(column) for column in frame])
+            first, stop = np.searchsorted(owners, [sources[0], sources[-1] + 1])
+            if stop - first < len(block):
+                shifts = offsets[sources] - (np.cumsum(self._sizes[sources]) - self._sizes[sources])
+                places = np.searchsorted(sources, owners[first:stop])
+                block = block[columns[first:stop] - shifts[places]]
+            yield block
+
+    def _elements(self, column: pl.Series) -> Floats:
+        """A column as `(element, draw)`."""
+        name, count = column.name, len(column)
+        for size in self._shapes.get(name, ()):
+            lengths = column.arr.len() if isinstance(column.dtype, pl.Array) else column.list.len()
+            if column.has_nulls() or (lengths != size).any():
+                raise PostsumError(
+                    f"In {self._label}, the lists in the column {name} differ in length.",
+                    "Give every draw the same number of elements.",
+                )
+            column = column.explode()
+        return self._numbers(column).reshape(count, -1).T
+
+    def _numbers(self, column: pl.Series) -> Floats:
+        kind = column.dtype
+        if kind.is_numeric() or isinstance(kind, pl.Boolean | pl.Null):
+            return (column if isinstance(kind, pl.Float64) else column.cast(pl.Float64)).to_numpy()
+        if kind.is_nested() or isinstance(kind, pl.Binary | pl.Object | pl.Duration):
+            raise PostsumError(
+                f"In {self._label}, the column {column.name} has the type {kind}.",
+                "Use numbers, Booleans, text or lists of them, or select other variables.",
+            )
+        self._text.add(column.name)
+        distinct, codes = distinct_words(column.cast(pl.String).fill_null(""))
+        values: Floats = np.array(self._reading.encode(distinct), float)[codes]
+        values[column.is_null().to_numpy()] = np.nan
+        return values
+
+
+def _shape_of(column: pl.Series) -> tuple[int, ...]:
+    shape = []
+    while _is_list(column.dtype):
+        if not len(column) or column[0] is None:
+            return (1,)  # reading it reports the missing list
+        column = column[0]
+        shape.append(len(column))
+    return tuple(shape)

@@ -1,0 +1,151 @@
+"""ArviZ's netCDF files, from PyMC, NumPyro and Bambi."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import product
+from math import prod
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from postsum import limits
+from postsum.arrays import Floats, Ints, batches
+from postsum.draws.draws import Run
+from postsum.draws.names import AT_MAX_DEPTH, DEPTH, DIVERGENT, ENERGY, Label, element_name
+from postsum.draws.store import ColumnStore
+from postsum.errors import PostsumError, missing_extra
+from postsum.read.parts import Opened, Part, Reading, check_names
+from postsum.text import number_label
+
+_BATCH_VALUES = 2**23
+_SAMPLE_STATS = {
+    "diverging": DIVERGENT,
+    "energy": ENERGY,
+    "tree_depth": DEPTH,
+    "depth": DEPTH,
+    "reached_max_treedepth": AT_MAX_DEPTH,
+    "maxdepth_reached": AT_MAX_DEPTH,
+}
+_STATS_GROUPS = {"prior": "sample_stats_prior", "warmup_posterior": "warmup_sample_stats"}
+
+
+class _Variable(NamedTuple):
+    name: str
+    data: Any
+    axes: list[str]
+
+    @property
+    def dimensions(self) -> Label:
+        return tuple(axis for axis in self.axes if axis not in ("chain", "draw"))
+
+    def length(self, axis: str) -> int:
+        return int(self.data.shape[self.axes.index(axis)])
+
+    @property
+    def size(self) -> int:
+        return prod(map(self.length, self.dimensions))
+
+    def element_names(self) -> list[str]:
+        labels = (_labels(self.data, self.axes.index(axis)) for axis in self.dimensions)
+        return [element_name(self.name, label) for label in product(*labels)]
+
+    def read(self, chain: int, draws: Ints) -> Floats:
+        """`(draw, element)`."""
+        picks = {"chain": slice(chain, chain + 1), "draw": slice(draws[0], draws[-1] + 1)}
+        values = self.data[tuple(picks.get(axis, slice(None)) for axis in self.axes)]
+        values = np.moveaxis(values, self.axes.index("draw"), 0).reshape(len(draws), -1)
+        is_missing = values == self.data.attrs.get("_FillValue", np.nan)
+        return np.where(is_missing, np.nan, values.astype(float))
+
+
+def open_netcdf(file: IO[bytes], label: str, reading: Reading) -> Opened:
+    try:
+        import h5py
+    except ImportError:
+        raise missing_extra(f"Reading {label}", "h5py", "netcdf") from None
+    with _format_errors(label):
+        variables = _find_variables(h5py.File(file, "r"), reading.options.group, label)
+        limits.COLUMNS.enforce(sum(variable.size for variable in variables), label)
+        names = [name for variable in variables for name in variable.element_names()]
+    check_names(names, label)
+    chains, draws = variables[0].length("chain"), variables[0].length("draw")
+    limits.DRAWS.enforce(chains * draws, label)
+
+    def load(columns: Ints) -> Part:
+        store = ColumnStore(len(columns), reading.workspace)
+        with _format_errors(label):
+            store.add_rows(_tiles(variables, columns, chains, draws))
+        return Part(store, [draws] * chains, Run())
+
+    dimensions = {variable.name: variable.dimensions for variable in variables}
+    return Opened(label, names, load, {name: axes for name, axes in dimensions.items() if axes})
+
+
+@contextmanager
+def _format_errors(label: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, LookupError, ValueError, RuntimeError, TypeError, OverflowError) as error:
+        raise PostsumError(
+            f"{label} is cut off, damaged or not from ArviZ: {error}.",
+            "Save it again with `idata.to_netcdf(...)`.",
+        ) from error
+
+
+def _find_variables(root: Any, group: str, label: str) -> list[_Variable]:
+    groups = [name for name, member in root.items() if hasattr(member, "keys")]
+    if group not in groups and (groups or group != "posterior"):
+        hint = f"Choose with --group from: {', '.join(groups)}."
+        raise PostsumError(f"{label} has no group '{group}'.", hint)
+    variables = _sampled(root[group] if groups else root)
+    if not variables or not variables[0].length("chain") * variables[0].length("draw"):
+        hint = "Choose a group that has chain and draw dimensions with --group."
+        raise PostsumError(f"The group '{group}' of {label} has no draws.", hint)
+    stats = _STATS_GROUPS.get(group, None if "prior" in group else "sample_stats")
+    if stats not in groups or stats == group:
+        return variables
+    sampler = {
+        _SAMPLE_STATS[stat.name]: stat._replace(name=_SAMPLE_STATS[stat.name])
+        for stat in _sampled(root[stats])
+        if stat.name in _SAMPLE_STATS and not stat.dimensions
+    }
+    for stat in sampler.values():
+        if any(stat.length(axis) != variables[0].length(axis) for axis in ("chain", "draw")):
+            raise PostsumError(
+                f"In {label}, {stats} and {group} have different draws.",
+                "Select the same chains and draws in both, and save the file again.",
+            )
+    return variables + list(sampler.values())
+
+
+def _sampled(group: Any) -> list[_Variable]:
+    """The numeric variables that have a value for each chain and draw."""
+    variables = [
+        _Variable(name, data, [axis[0].name.rpartition("/")[2] for axis in data.dims])
+        for name, data in group.items()
+        if hasattr(data, "dims") and "DIMENSION_LIST" in data.attrs and data.dtype.kind in "fiub"
+    ]
+    return [variable for variable in variables if {"chain", "draw"} <= set(variable.axes)]
+
+
+def _labels(data: Any, axis: int) -> list[str]:
+    scale = data.dims[axis][0]
+    if "not a netCDF variable" in str(scale.attrs.get("NAME", "")):
+        return [str(position) for position in range(data.shape[axis])]
+    if scale.dtype.kind == "f":
+        return [number_label(float(str(value))) for value in scale[:]]
+    return [value.decode() if isinstance(value, bytes) else str(value) for value in scale[:]]
+
+
+def _tiles(variables: list[_Variable], columns: Ints, chains: int, draws: int) -> Iterator[Floats]:
+    wanted = []
+    start = 0
+    for variable in variables:
+        elements = columns[(columns >= start) & (columns < start + variable.size)] - start
+        wanted += [(variable, elements)] if len(elements) else []
+        start += variable.size
+    width = sum(variable.size for variable, _ in wanted)
+    for chain in range(chains):
+        for batch in batches(draws, width, _BATCH_VALUES):
+            parts = [variable.read(chain, batch)[:, elements] for variable, elements in wanted]
+            yield np.concatenate([np.empty((len(batch), 0)), *parts], axis=1)

@@ -1,0 +1,51 @@
+"""Which arguments are files, and the fit that they hold."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from postsum.errors import PostsumError
+from postsum.options import ReadOptions
+from postsum.read.fit import OpenFit
+from postsum.read.formats import open_files
+from postsum.read.parts import Reading
+from postsum.workspace import Workspace
+
+_DRAW_FILE = re.compile(r"\.(csv|tsv|txt|parquet|arrow|feather|nc)(\.(gz|bz2|xz|zst))?\Z", re.I)
+
+
+def split_arguments(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The files, and the quantities after them."""
+    count = 1
+    while count < len(arguments) and _is_file(arguments[count]):
+        count += 1
+    return expanded(arguments[:count]), list(arguments[count:])
+
+
+def _is_file(argument: str) -> bool:
+    has_separator = "/" in argument or os.sep in argument
+    is_named_so = argument == "-" or bool(_DRAW_FILE.search(argument))
+    return is_named_so or (has_separator and os.path.exists(argument))
+
+
+def expanded(patterns: Sequence[str]) -> list[str]:
+    """Paths, with any pattern that the shell left alone replaced by its matches."""
+    return [path for pattern in patterns for path in _matches(pattern)]
+
+
+def _matches(pattern: str) -> list[str]:
+    if os.path.lexists(pattern) or not re.search(r"[*?[]", pattern):
+        return [pattern]
+    from glob import glob
+
+    return sorted(glob(pattern), key=lambda path: (len(path), path)) or [pattern]
+
+
+def open_fit(paths: Sequence[str], options: ReadOptions, workspace: Workspace) -> OpenFit:
+    if not paths or list(paths).count("-") > 1:
+        raise PostsumError("Give at least one file, and standard input (-) at most once.")
+    reading = Reading(options, workspace)
+    for path in paths[1:]:  # before the slow work on the first
+        if path != "-" and not os.path.exists(path):
+            next(open_files([path], reading))
+    return OpenFit(open_files(paths, reading), paths, reading)

@@ -1,0 +1,150 @@
+"""A table of any format, understood: bookkeeping set aside, rows in order, long files widened."""
+
+import ast
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from postsum.arrays import Ints
+from postsum.draws.draws import Run
+from postsum.draws.names import DIVERGENT, element_name
+from postsum.draws.store import View
+from postsum.errors import PostsumError, suggestion
+from postsum.read import bookkeeping
+from postsum.read.bookkeeping import Keys, find_keys
+from postsum.read.parts import Cells, Opened, Part, Reading, Table, check_names
+
+_WIDEST_LONG_FILE = 200
+_SAMPLER_NAMES = {"diverging": DIVERGENT, "energy": "energy__", "tree_depth": "treedepth__"}
+
+
+def open_table(table: Table, reading: Reading) -> Opened:
+    table = table._replace(names=[_arviz_name(name) for name in table.names])
+    check_names(table.names, table.label)
+    for name in reading.options.index:
+        if name not in table.names:
+            hint = suggestion(name, table.names)
+            raise PostsumError(f"{table.label} has no column {name} for --index.", hint)
+    if _names_depend_on_values(table.names) or reading.options.index:
+        return _open_whole(table, reading)
+    is_key = np.array([name in bookkeeping.ALWAYS for name in table.names])
+    variables = np.flatnonzero(~is_key)
+    numbered = [name in (bookkeeping.CHAIN, *bookkeeping.DRAW_NUMBERS) for name in table.names]
+
+    def load(columns: Ints) -> Part:
+        read = np.union1d(variables[columns], np.flatnonzero(numbered))
+        cells = table.read(read)
+        keys = _keys_of(table, cells, [table.names[column] for column in read], reading)
+        return _in_draw_order(table, cells, keys, np.searchsorted(read, variables[columns]))
+
+    return Opened(table.label, [table.names[c] for c in variables], load, table.dimensions)
+
+
+def _arviz_name(name: str) -> str:
+    """`('posterior', 'theta[0]', 'Choate')` is `theta[Choate]`."""
+    if not (name.startswith("('") and name.endswith(")")) or len(name) > 1000:
+        return name
+    try:
+        parts = [str(part) for part in ast.literal_eval(re.sub(r"np\.\w+(?=\()", "", name))]
+    except (ValueError, SyntaxError, TypeError):
+        return name
+    group = "posterior" if len(parts) < 2 or "[" in parts[0] else parts.pop(0)
+    variable = element_name(parts[0].partition("[")[0], tuple(parts[1:])) if parts[1:] else parts[0]
+    if group == "sample_stats":
+        return _SAMPLER_NAMES.get(variable, f"sample_stats.{variable}__")
+    return variable if group == "posterior" else f"{group}.{variable}"
+
+
+def _names_depend_on_values(names: list[str]) -> bool:
+    may_be_long = len(names) <= _WIDEST_LONG_FILE and any(
+        name in (*bookkeeping.DRAW_NUMBERS, ".variable") for name in names
+    )
+    return may_be_long or any(map(bookkeeping.may_be_bookkeeping, names))
+
+
+def _open_whole(table: Table, reading: Reading) -> Opened:
+    read = np.flatnonzero([name not in bookkeeping.ROW_NUMBERS for name in table.names])
+    names = [table.names[column] for column in read]
+    cells = table.read(read)
+    keys = _keys_of(table, cells, names, reading)
+    aside = {*keys.used, *bookkeeping.ALWAYS}
+    variables = np.flatnonzero([name not in aside for name in names])
+    is_gathered = {".variable", ".value"} <= set(names)
+    if is_gathered or reading.options.index or _has_repeats(keys):
+        from postsum.read.long import widen
+
+        return widen(table._replace(names=names), cells, keys, variables.tolist(), reading)
+    return Opened(
+        table.label,
+        [names[column] for column in variables],
+        lambda columns: _in_draw_order(table, cells, keys, variables[columns]),
+        table.dimensions,
+    )
+
+
+def _keys_of(table: Table, cells: Cells, names: Sequence[str], reading: Reading) -> Keys:
+    rows = cells.store.length
+    if not rows:
+        raise PostsumError(f"{table.label} has a header but no draws.", "Export the draws again.")
+    columns = {
+        name: cells.store.take(np.array([position]))[0]
+        for position, name in enumerate(names)
+        if name in bookkeeping.ALWAYS or bookkeeping.may_be_bookkeeping(name)
+        if position not in cells.text or name.lower().endswith("chain")
+    }
+    stacks = None
+    if cells.restarts:
+        stacks = np.searchsorted(cells.restarts, np.arange(rows), side="right")
+    keys = find_keys(columns or {"": np.empty(rows)}, stacks, table.label)
+    if stacks is not None and keys.chain.max() > stacks.max() and not reading.options.pool:
+        raise PostsumError(
+            f"{table.label} joins several tables that each hold several chains, so they look "
+            "like different fits.",
+            "Pass --pool to join them as chains of one fit.",
+        )
+    return _with_given_chains(keys, reading.options.chains, table.label)
+
+
+def _with_given_chains(keys: Keys, chains: int | None, label: str) -> Keys:
+    rows = len(keys.chain)
+    if chains is None or keys.has_chains or keys.chain.any():
+        return keys
+    is_numbered_through = keys.draw is not None and not np.any(np.diff(keys.draw) < 0)
+    draw = bookkeeping.dense_ranks(keys.draw) if keys.draw is not None else np.arange(rows)
+    restarts = keys.draw is not None and np.count_nonzero(np.diff(keys.draw) <= 0) == chains - 1
+    if restarts and not is_numbered_through:
+        return keys._replace(chain=np.cumsum(np.diff(draw, prepend=-1) <= 0), has_chains=True)
+    count = int(draw.max()) + 1
+    if count % chains:
+        raise PostsumError(
+            f"The {count:,} draws of {label} do not divide into {chains} equal chains.",
+            "Check --chains, or add a .chain column.",
+        )
+    return keys._replace(chain=draw // (count // chains), has_chains=True)
+
+
+def _has_repeats(keys: Keys) -> bool:
+    combined = keys.combined()
+    return not np.all(np.diff(combined) > 0) and not np.all(np.diff(np.sort(combined)))
+
+
+def _in_draw_order(table: Table, cells: Cells, keys: Keys, positions: Ints) -> Part:
+    if _has_repeats(keys):
+        raise PostsumError(
+            f"{table.label} has several rows for one draw.",
+            "Name the columns that tell them apart with --index, or pass --chains if chains "
+            "are stacked.",
+        )
+    combined = keys.combined()
+    rows = None if np.all(np.diff(combined) > 0) else np.argsort(combined)
+    text = frozenset(np.flatnonzero(np.isin(positions, list(cells.text))).tolist())
+    lengths = np.bincount(keys.chain).tolist()
+    return Part(View(cells.store, positions, rows), lengths, run_of(table, keys), text)
+
+
+def run_of(table: Table, keys: Keys) -> Run:
+    has_sampler_columns = any(name.endswith("__") for name in table.names if name[:2] != "__")
+    return table.run._replace(
+        from_sampler=bool(keys.used) or keys.has_chains or has_sampler_columns
+    )

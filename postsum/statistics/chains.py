@@ -1,0 +1,37 @@
+"""Where the chains lie in a block."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from postsum.arrays import Array, Bools, expand_runs
+
+FEWEST_DRAWS = 6
+
+
+class Chains:
+    def __init__(self, lengths: Sequence[int]) -> None:
+        self.lengths = np.asarray(lengths)
+        self.count = len(lengths)
+        self.shortest = int(self.lengths.min())
+        self.starts = np.cumsum(self.lengths) - self.lengths
+        self.are_equal = self.shortest == self.lengths.max()
+        self.can_be_judged = self.shortest >= FEWEST_DRAWS
+
+    def cut(self, values: Array) -> Array:
+        """Each chain's first draws, as many as the shortest has."""
+        if self.are_equal:
+            return values
+        return values.take(expand_runs(self.starts, np.full(self.count, self.shortest)), axis=-1)
+
+    def split(self, cut: Array) -> Array:
+        """`(variable, half chain, draw)`, without the middle draw of an odd chain."""
+        half = self.shortest // 2
+        chains = cut.reshape(-1, self.count, self.shortest)
+        if self.shortest % 2:
+            chains = np.concatenate([chains[:, :, :half], chains[:, :, -half:]], axis=2)
+        return chains.reshape(-1, 2 * self.count, half)
+
+    def where(self, kept: Bools) -> "Chains":
+        lengths = np.add.reduceat(kept.astype(np.intp), self.starts)
+        return Chains(lengths[lengths > 0].tolist())

@@ -1,0 +1,136 @@
+"""How well the chains mix: R-hat, effective sample sizes and Monte Carlo errors.
+
+The definitions are those of Vehtari et al. (2021), as R's posterior implements them.
+"""
+
+import numpy as np
+
+from postsum.arrays import Array, Floats, Ints, lazy
+from postsum.statistics.chains import Chains
+from postsum.statistics.ess import ess, rhat
+from postsum.statistics.ranks import normal_scores
+from postsum.statistics.sample import Sample, flat_order, pick
+
+_ONE_SIGMA = np.array([0.1586553, 0.8413447])
+
+
+class Mixing:
+    """`raw` holds every draw; `sample` holds those of positive weight, with their weights."""
+
+    def __init__(self, raw: Sample, sample: Sample, chains: Chains, weights: Floats | None) -> None:
+        self._raw, self._sample, self._chains = raw, sample, chains
+        self._cut = raw if chains.are_equal else Sample(chains.cut(raw.values))
+        self._weights = None if weights is None else chains.split(chains.cut(weights))
+
+    @lazy
+    def _split(self) -> Sample:
+        if self._chains.shortest % 2 == 0:
+            return self._cut
+        return Sample(self._chains.split(self._cut.values).reshape(self._cut.rows, -1))
+
+    def _scores(self, ordered: Floats, order: Ints) -> Floats:
+        return normal_scores(ordered, order).reshape(len(order), 2 * self._chains.count, -1)
+
+    @lazy
+    def _bulk_scores(self) -> Floats:
+        order = self._split.order
+        return self._scores(self._split.sorted, order)
+
+    def _folded_scores(self) -> Floats:
+        # Folded, the sorted draws are two sorted runs, which a stable sort merges in one pass.
+        folded = self._split.sorted - self._cut.median[:, None]
+        np.abs(folded, out=folded)
+        order = flat_order(folded, kind="stable")
+        return self._scores(folded.take(order), self._split.order.take(order))
+
+    @lazy
+    def rhat(self) -> Floats:
+        """The folded one is undefined for some two-valued draws, and the bulk one then stands."""
+        bulk = rhat(self._bulk_scores)
+        folded = np.where(np.isfinite(self._cut.median), rhat(self._folded_scores()), np.nan)
+        return np.where(np.isnan(self._raw.minimum), np.nan, np.fmax(bulk, folded))
+
+    @lazy
+    def indicator_rhat(self) -> Floats:
+        """Ranking and folding do nothing to draws of 0 and 1."""
+        return rhat(self._chains.split(self._cut.values))
+
+    def _ess(self, series: Array) -> Floats:
+        """With weights: the draws that would estimate the series' weighted mean as well.
+
+        That mean's error is the error of the plain mean of `w * (x - mean)`, by the delta method.
+        """
+        if self._weights is None:
+            return ess(series)
+        weights = self._weights / self._weights.sum()
+        if not weights.all():
+            series = np.where(weights > 0, series, series[:, weights[0] > 0][:, :1, None])
+        shifted = np.subtract(series, series[:, :1, :1], dtype=float)
+        shifted -= np.einsum("vcd,cd->v", shifted, weights[0])[:, None, None]
+        influence = shifted * weights
+        variance = np.einsum("vcd,vcd->v", influence, shifted)
+        error = np.einsum("vcd,vcd->v", influence, influence) * weights.size
+        kish = 1 / np.sum(weights**2)
+        return np.minimum(ess(influence) * variance / error, kish * max(1, np.log10(kish)))
+
+    @lazy
+    def _standardized(self) -> Floats:
+        is_same = self._cut is self._sample or self._cut.values is self._sample.values
+        values = (
+            self._sample.standardized if is_same else self._sample.standardize(self._cut.values)
+        )
+        return self._chains.split(values)
+
+    @lazy
+    def ess_mean(self) -> Floats:
+        return self._ess(self._standardized)
+
+    @lazy
+    def ess_bulk(self) -> Floats:
+        return self._ess(self._bulk_scores)
+
+    def ess_quantile(self, share: float) -> Floats:
+        source = self._cut if self._weights is None else self._sample
+        return self._ess(self._chains.split(self._cut.values <= source.quantile(share)[:, None]))
+
+    @lazy
+    def ess_tail(self) -> Floats:
+        return np.minimum(self.ess_quantile(0.05), self.ess_quantile(0.95))
+
+    @lazy
+    def mcse_mean(self) -> Floats:
+        return self._sample.sd / np.sqrt(self.ess_mean)
+
+    @lazy
+    def mcse_sd(self) -> Floats:
+        """By the delta method, from the error of the variance (Kenney and Keeping 1951)."""
+        sample = self._sample
+        spread = sample.expect(np.square(sample.standardized**2)) - sample.mean_square**2
+        variance_error = spread / self._ess(self._standardized**2)
+        return sample.unit * np.sqrt(variance_error / sample.mean_square / 4)
+
+    def mcse_quantile(self, share: float) -> Floats:
+        """Half the width of the quantile's one-sigma interval, from a beta distribution."""
+        from scipy.special import betaincinv
+
+        sample = self._sample
+        size = self.ess_quantile(share)[:, None]
+        bounds = betaincinv(size * share + 1, size * (1 - share) + 1, _ONE_SIGMA)
+        positions = sample.position_of(bounds)
+        positions[:, 0] = np.maximum(positions[:, 0] - 1, 0)
+        low, high = pick(sample.sorted, positions).T
+        return np.where(np.isnan(size[:, 0]), np.nan, (high - low) / 2)
+
+
+def wilson_bounds(probability: Floats, size: Floats) -> tuple[Floats, Floats]:
+    """The 95% Wilson score interval for a share of `size` independent draws."""
+    pull = 1.959963984540054**2 / size
+    centre = (probability + pull / 2) / (1 + pull)
+    half = np.sqrt(pull * probability * (1 - probability) + pull**2 / 4) / (1 + pull)
+    lower = np.where(probability == 0, 0 * size, centre - half)
+    return lower, np.where(probability == 1, 1 + 0 * size, centre + half)
+
+
+def ebfmi(energy: Floats) -> float:
+    """One chain's energy Bayesian fraction of missing information (Betancourt 2016)."""
+    return float(np.sum(np.diff(energy) ** 2) / len(energy) / np.var(energy, ddof=1))

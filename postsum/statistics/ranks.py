@@ -1,0 +1,57 @@
+"""Ranks and normal scores, where ties share their mean rank."""
+
+from functools import lru_cache
+from statistics import NormalDist
+from threading import Lock
+
+import numpy as np
+
+from postsum.arrays import Floats, Ints, expand_runs
+
+_TABLE_LOCK = Lock()
+
+
+@lru_cache(maxsize=4)
+def _score_table(size: int) -> Floats:
+    """Blom's normal score for each rank 1, 1.5, 2, ..., size. The table is symmetric."""
+    shares = (np.arange(2, size + 1) / 2 - 3 / 8) / (size + 1 / 4)
+    lower = np.fromiter(map(NormalDist().inv_cdf, shares.data), float, len(shares))
+    return np.concatenate([lower, [0.0], -lower[::-1]])
+
+
+def normal_scores(ordered: Floats, order: Ints) -> Floats:
+    """The score of each draw, from the sorted rows and the flat `order` that sorts them."""
+    with _TABLE_LOCK:
+        table = _score_table(ordered.shape[1])
+    return _by_rank(table, ordered, order)
+
+
+def mean_ranks(ordered: Floats, order: Ints) -> Floats:
+    return _by_rank(np.arange(2, 2 * ordered.shape[1] + 1) / 2, ordered, order)
+
+
+def tie_bounds(ordered: Floats) -> tuple[Ints, Ints]:
+    """For each sorted draw, the first and the last position that hold its value."""
+    tied, counts, *ends = _ties(ordered)
+    bounds = np.tile(np.arange(ordered.shape[1]), (2, len(ordered)))
+    bounds[:, tied] = np.repeat(ends, counts, axis=1)
+    return bounds[0].reshape(ordered.shape), bounds[1].reshape(ordered.shape)
+
+
+def _ties(ordered: Floats) -> tuple[Ints, Ints, Ints, Ints]:
+    """The flat positions of tied draws; and each tie's size, first place and last place."""
+    equals_next = np.zeros(ordered.shape, bool)
+    np.equal(ordered[:, :-1], ordered[:, 1:], out=equals_next[:, :-1])
+    edges = np.flatnonzero(np.diff(equals_next.ravel(), prepend=False))
+    starts, counts = edges[::2], edges[1::2] - edges[::2] + 1
+    firsts = starts % ordered.shape[1]
+    return expand_runs(starts, counts), counts, firsts, firsts + counts - 1
+
+
+def _by_rank(table: Floats, ordered: Floats, order: Ints) -> Floats:
+    """Look each draw up in a table of the ranks 1, 1.5, 2, ..."""
+    tied, counts, firsts, lasts = _ties(ordered)
+    looked_up = np.empty(ordered.size)
+    looked_up[order] = table[::2]
+    looked_up[order.take(tied)] = np.repeat(table[firsts + lasts], counts)
+    return looked_up.reshape(ordered.shape)

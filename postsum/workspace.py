@@ -1,0 +1,111 @@
+"""What one job may use: threads, memory, temporary files and a progress display."""
+
+import os
+import tempfile
+import threading
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import IO, TypeVar
+
+import numpy as np
+import polars as pl
+
+from postsum.arrays import Floats, lazy
+from postsum.errors import PostsumError
+
+T = TypeVar("T")
+R = TypeVar("R")
+Progress = Callable[[str, float | None], None]
+
+MEMORY_BYTES = 192 * 2**20  # draws beyond this go to a temporary file
+
+
+class Workspace:
+    def __init__(self, threads: int | None = None, progress: Progress | None = None) -> None:
+        if threads is not None and threads < 1:
+            raise PostsumError(f"--threads must be at least 1, not {threads}.")
+        # polars counts the cores that the process may use: its affinity and its cgroup's quota.
+        self.threads = threads or pl.thread_pool_size()
+        self.progress: Progress = progress or (lambda stage, share: None)
+        self._free_bytes = MEMORY_BYTES
+        self._lock = threading.Lock()
+        # Freeing one large buffer makes glibc keep later ones, instead of faulting them in anew.
+        np.empty(31 * 2**20, np.uint8)
+
+    @lazy
+    def _pool(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self.threads)
+
+    def map(self, work: Callable[[T], R], items: Iterable[T], at_once: int = 0) -> Iterator[R]:
+        """Results in order, with only a few items in hand at a time."""
+        quiet_work = np.errstate(all="ignore")(work)
+        items = iter(items)
+        first = list(islice(items, 2))
+        if len(first) < 2 or 1 in (self.threads, at_once):
+            yield from map(quiet_work, chain(first, items))
+            return
+        pending: deque[Future[R]] = deque()
+        try:
+            for item in chain(first, items):
+                pending.append(self._pool.submit(quiet_work, item))
+                if len(pending) >= min(at_once or np.inf, 2 * self.threads + 1):
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            for future in pending:
+                future.cancel()
+
+    def reserve(self, size: int) -> bool:
+        """Whether `size` more bytes of draws may stay in memory."""
+        with self._lock:
+            fits = size <= self._free_bytes
+            self._free_bytes -= size if fits else 0
+        return fits
+
+    def temporary_file(self) -> IO[bytes]:
+        """A file with no name, so that it is gone however the process ends."""
+        with temporary_space():
+            file = tempfile.TemporaryFile(dir=os.environ.get("TMPDIR") or None)  # noqa: SIM115
+        weakref.finalize(self, _discard, file)
+        return file
+
+    @lazy
+    def _spilled(self) -> IO[bytes]:
+        return self.temporary_file()
+
+    def spill(self, values: Floats) -> int:
+        """Store an array on disk, and return its offset."""
+        with self._lock, temporary_space():
+            offset = self._spilled.seek(0, os.SEEK_END)
+            self._spilled.write(np.ascontiguousarray(values).data)
+            self._spilled.flush()
+        return offset
+
+    def recall(self, offset: int, out: Floats) -> None:
+        with self._lock:
+            self._spilled.seek(offset)
+            self._spilled.readinto(out)  # type: ignore[attr-defined]
+
+
+def _discard(file: IO[bytes]) -> None:
+    try:
+        file.close()
+    except OSError:  # a full disk has been reported already, and closing flushes again
+        return
+
+
+@contextmanager
+def temporary_space() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        folder = os.environ.get("TMPDIR") or tempfile.gettempdir()
+        raise PostsumError(
+            f"Cannot write a temporary file in {folder}: {error.strerror}.",
+            "Free some disk space, or set TMPDIR to a folder that has more.",
+        ) from error

@@ -1,0 +1,78 @@
+"""Output files: checked before the slow work, and replaced only once they are whole."""
+
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import IO
+
+from postsum.errors import PostsumError
+
+
+def check_destinations(paths: Sequence[str | None], inputs: Sequence[str]) -> None:
+    files = [path for path in paths if path is not None and path != "-" and not _is_device(path)]
+    if len({os.path.realpath(path) for path in files}) < len(files):
+        raise PostsumError("Two outputs would go to the same file.", "Give each its own name.")
+    for path in files:
+        if any(_is_same_file(path, source) for source in inputs):
+            raise PostsumError(
+                f"{path} is an input, and postsum never writes over one.", "Choose another name."
+            )
+        if os.path.isdir(path) or not os.path.basename(path):
+            raise PostsumError(f"Cannot write '{path}': it is a folder.", "Name a file.")
+        if os.path.exists(path) and not os.access(path, os.W_OK):
+            raise PostsumError(f"Cannot write {path}: it is read-only.", "Choose another name.")
+        with _write_errors(path):
+            trial = _temporary_name(os.path.realpath(path))
+            open(trial, "xb").close()
+            os.remove(trial)
+
+
+def _is_device(path: str) -> bool:
+    is_stream = path.startswith(("/dev/std", "/dev/fd/"))
+    return is_stream or (os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)))
+
+
+def _is_same_file(path: str, source: str) -> bool:
+    try:
+        return os.path.samestat(os.stat(path), os.fstat(0) if source == "-" else os.stat(source))
+    except OSError:
+        return False
+
+
+def _temporary_name(path: str) -> str:
+    return os.path.join(os.path.dirname(path), f".postsum-{os.urandom(6).hex()}.tmp")
+
+
+@contextmanager
+def _write_errors(path: str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise PostsumError(
+            f"Cannot write {path}: {error.strerror or error}.",
+            "Check that its folder exists, may be written to, and has room.",
+        ) from error
+
+
+@contextmanager
+def replacing(path: str) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` when the block ends, and is gone if it fails."""
+    with _write_errors(path):
+        if _is_device(path):
+            with open(path, "ab") as device:
+                yield device
+            return
+        target = os.path.realpath(path)
+        temporary = _temporary_name(target)
+        try:
+            with open(temporary, "xb") as file:
+                yield file
+            if os.path.exists(target):
+                os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
+            os.replace(temporary, target)
+        finally:
+            with suppress(FileNotFoundError):
+                os.remove(temporary)

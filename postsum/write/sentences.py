@@ -1,0 +1,140 @@
+"""A sentence for each row, ready for a results section: direction with magnitude, no verdict."""
+
+import numpy as np
+
+from postsum.options import Style
+from postsum.report import Report
+from postsum.statistics.mixing import wilson_bounds
+from postsum.text import printable
+from postsum.write import numbers
+from postsum.write.display import Display, closing_notes
+from postsum.write.numbers import NULL
+
+_WORDS = {
+    "sd": "SD",
+    "mad": "MAD",
+    "map": "mode",
+    "min": "minimum",
+    "max": "maximum",
+    "rhat": "R-hat",
+    "p_positive": "probability of being positive",
+    "p_negative": "probability of being negative",
+}
+_UNSAID = ("name", "lower", "upper", "level", "part", "missing")
+
+
+class _Row:
+    def __init__(self, display: Display, row: int) -> None:
+        self._display, self._row = display, row
+
+    def __contains__(self, field: str) -> bool:
+        return field in self._display.cells and self._display.cells[field][self._row] != NULL
+
+    def __getitem__(self, field: str) -> str:
+        return self._display.cells[field][self._row] if field in self else "undefined"
+
+    def probability(self, field: str) -> str:
+        """With its bound, where no draw or every draw agrees."""
+        if " of " not in self[field]:
+            return self[field]
+        report = self._display.report
+        size = report.aids["prior_ess" if field == "prior_probability" else "least_ess"][
+            [self._row]
+        ]
+        bound = float(wilson_bounds(np.zeros(1), size)[1][0])
+        if bound != bound:
+            return f"not bounded by so few draws ({self[field]})"
+        side = f"below {numbers.significant(bound, 2)}"
+        if not self[field].startswith("0 "):
+            side = f"above {numbers.share(1 - bound, 1 - numbers.magnitude(bound))}"
+        return f"{side} ({self[field]} draws; 95% Monte Carlo bound)"
+
+    def interval(self) -> str:
+        if "lower" not in self or "upper" not in self:
+            return ""
+        part = f", part {self['part']}:" if "part" in self else ""
+        return (
+            f" ({self._display.interval_name(self._row)}{part} {self['lower']} to {self['upper']})"
+        )
+
+    def figures(self) -> str:
+        """The median and the interval; with `--stats`, the figures that were chosen."""
+        fields = [field for field in self._display.fields if field not in _UNSAID]
+        is_usual = self._display.report.command != "summarize" or {
+            "median",
+            "sd",
+            "rhat",
+            "mcse_mean",
+        } <= set(fields)
+        if is_usual:
+            fields = [field for field in ("median", "estimate", "expected_loss") if field in fields]
+        said = [
+            f"{_WORDS.get(field, field.replace('_', ' '))} {self.probability(field)}"
+            for field in fields
+        ]
+        return (
+            " ".join([said[0] + self.interval(), *(f"and {s}" for s in said[1:])])
+            if said
+            else self.interval().strip()
+        )
+
+
+def _estimate(row: _Row) -> str:
+    if "posterior" in row:
+        return f"{row['name']} has prior probability {row['prior']}, likelihood {row['likelihood']} and posterior probability {row['posterior']}"
+    before = (
+        f"; its mean moved from {row['prior_mean']} to {row['mean']}" if "prior_mean" in row else ""
+    )
+    return f"{row['name']} has posterior {row.figures()}{before}"
+
+
+def _event(row: _Row) -> str:
+    clauses = [f"The posterior probability that {row['name']} is {row.probability('probability')}"]
+    if "median" in row:
+        clauses.append(f"{row['quantity']} has median {row['median']}{row.interval()}")
+    if "prior_probability" in row:
+        is_point = row["bayes_factor_method"] == "savage-dickey"
+        clauses += (
+            []
+            if is_point
+            else [f"the prior probability was {row.probability('prior_probability')}"]
+        )
+        clauses.append(
+            f"the {'Savage-Dickey ' * is_point}Bayes factor in its favour is {row['bayes_factor']}"
+        )
+    return "; ".join(clauses)
+
+
+def _contrast(row: _Row) -> str:
+    if "a" not in row:
+        return f"{row['name']} is best with probability {row.probability('p_best')}, with expected rank {row['expected_rank']} and expected loss {row['expected_loss']}"
+    text = f"{row['name']} has posterior median {row['median']}{row.interval()}; the probability that {row['a']} exceeds {row['b']} is {row.probability('p_greater')}"
+    return text + (
+        f", and that it lies inside the stated range {row.probability('p_inside')}"
+        if "p_inside" in row
+        else ""
+    )
+
+
+def _check(row: _Row) -> str:
+    outcome = {
+        "pass": "passed",
+        "warn": "gave a warning",
+        "fail": "failed",
+        "skipped": "was skipped",
+    }
+    where = f" for {row['worst']}" if "worst" in row else ""
+    figure = f" ({row['value']}{where}; limit {row['limit']})" if "value" in row else ""
+    return f"The {row['name']} check {outcome[row['status']]}{figure}"
+
+
+_SENTENCES = {"prob": _event, "contrast": _contrast, "check": _check}
+
+
+def render_text(report: Report, style: Style) -> str:
+    display = Display(report, style._replace(by_error=True))
+    sentence = _SENTENCES.get(report.command, _estimate)
+    given = f"Given {report.details['given']}: " if "given" in report.details else ""
+    lines = [given + sentence(_Row(display, row)) + "." for row in range(len(report))]
+    notes = closing_notes(display, with_key=False)
+    return "\n".join(map(printable, [*lines, "", *(f"Note: {note}" for note in notes)])) + "\n"
