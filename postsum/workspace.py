@@ -45,12 +45,15 @@ class Workspace:
         quiet_work = np.errstate(all="ignore")(work)
         items = iter(items)
         first = list(islice(items, 2))
-        if len(first) < 2 or 1 in (self.threads, at_once):
-            yield from map(quiet_work, chain(first, items))
+        is_serial = len(first) < 2 or 1 in (self.threads, at_once)
+        items = chain(iter(first), items)
+        del first  # or its items would stay in memory to the end
+        if is_serial:
+            yield from map(quiet_work, items)
             return
         pending: deque[Future[R]] = deque()
         try:
-            for item in chain(first, items):
+            for item in items:
                 pending.append(self._pool.submit(quiet_work, item))
                 if len(pending) >= min(at_once or np.inf, 2 * self.threads + 1):
                     yield pending.popleft().result()

@@ -94,8 +94,8 @@ def _traces(block: Block, row: int) -> list[Trace] | None:
 
 def _rank_counts(block: Block, row: int) -> Floats:
     """Against the pooled counts, so that ties do not look like trouble."""
-    order = block.raw.order[row : row + 1] - row * block.raw.size
-    ranks = mean_ranks(block.raw.sorted[row : row + 1], order)[0]
+    ordered, order = block.raw.sorted_with_order
+    ranks = mean_ranks(ordered[row : row + 1], order[row : row + 1] - row * block.raw.size)[0]
     bins = ((ranks - 0.5) * _RANK_BINS / len(ranks)).astype(np.intp)
     shares = np.array(
         [np.bincount(c, minlength=_RANK_BINS) / len(c) for c in _by_chain(block, bins)]

@@ -12,7 +12,7 @@ from postsum.options import Settings
 from postsum.quantities.selection import Selected
 from postsum.report import Report, text_column
 from postsum.statistics.ranks import mean_ranks
-from postsum.statistics.sample import Sample
+from postsum.statistics.sorting import sort_with_order
 
 
 def rank(
@@ -50,15 +50,15 @@ def rank(
 
 def _standings(costs: Floats) -> Floats:
     """For `(draw, quantity)` costs: 1, the share of first place, the rank and the shortfall."""
+    if not len(costs):
+        return np.zeros((4, *costs.shape))
     best = costs.min(axis=1, keepdims=True)
     is_best = costs == best
-    within_draws = Sample(costs)
-    order = within_draws.order
     standings = np.array(
         [
             np.ones_like(costs),
             is_best / is_best.sum(axis=1, keepdims=True),
-            mean_ranks(within_draws.sorted, order),
+            mean_ranks(*sort_with_order(costs)),
             np.where(is_best, 0, costs - best),
         ]
     )

@@ -1,15 +1,29 @@
-"""Arguments that start with a minus, such as `-1 < a < 1`, told apart from options."""
+"""A command's arguments, parsed so that `-1 < a < 1` is a quantity and not an option."""
 
 import re
 from typing import Any
 
 from typer.core import TyperCommand, TyperOption
 
+from postsum.errors import PostsumError
+
 
 class ExpressionCommand(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Values are left as text: typer would import pydantic to convert them, which takes longer
+        than a small job does."""
         if ctx.resilient_parsing:  # shell completion
             return super().parse_args(ctx, args)
+        named, positional = self._separate(ctx, args)
+        values, _, _ = self.make_parser(ctx).parse_args([*named, "--", *positional])
+        if values.get("help"):
+            return super().parse_args(ctx, ["--help"])
+        if not positional:
+            raise PostsumError("No file of draws is given.", f"See `{ctx.command_path} --help`.")
+        ctx.params.update(values)
+        return []
+
+    def _separate(self, ctx: Any, args: list[str]) -> tuple[list[str], list[str]]:
         options = [option for option in self.get_params(ctx) if isinstance(option, TyperOption)]
         takes_value = {name: not option.is_flag for option in options for name in option.opts}
         named, positional = [], []
@@ -21,8 +35,8 @@ class ExpressionCommand(TyperCommand):
                 named.append(argument)
                 if takes_value.get(argument):
                     if (value := next(remaining, None)) is None:
-                        return super().parse_args(ctx, named)  # which says that it is missing
+                        raise PostsumError(f"{argument} needs a value.")
                     named.append(value)
             else:
                 positional.append(argument)
-        return super().parse_args(ctx, [*named, "--", *positional])
+        return named, positional

@@ -18,6 +18,7 @@ from postsum.errors import PostsumError
 
 COMMANDS = ("summarize", "interval", "prob", "contrast", "transform", "update", "check", "plot")
 UNDONE, INTERRUPTED = 2, 130
+_HELP = {"help_option_names": ["-h", "--help"]}
 
 
 def _show_version(is_wanted: bool) -> None:
@@ -45,27 +46,28 @@ def _root(
     """
 
 
-def _application(arguments: Sequence[str]) -> typer.Typer:
-    """With only the command that is asked for, since each takes milliseconds to build."""
-    asked = [name for name in COMMANDS if name in arguments[:1]]
-    app = typer.Typer(
-        rich_markup_mode=None,
-        add_completion=not asked,
-        no_args_is_help=True,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    app.callback()(_root)
-    for name in asked or COMMANDS:
+def _application(names: Sequence[str]) -> typer.Typer:
+    app = typer.Typer(rich_markup_mode=None, add_completion=len(names) > 1, context_settings=_HELP)
+    if len(names) > 1:
+        app.callback(no_args_is_help=True)(_root)
+    for name in names:
         module = import_module(f"postsum.cli.commands.{name}")
         command = with_shared_options(getattr(module, name))
-        app.command(name, cls=ExpressionCommand, options_metavar="[OPTIONS]")(command)
+        app.command(name, cls=ExpressionCommand)(command)
     return app
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    """Only the command that is asked for is built, since each takes milliseconds."""
+    asked = [name for name in COMMANDS if name in arguments[:1]]
+    command = typer.main.get_command(_application(asked or COMMANDS))
+    program = " ".join(["postsum", *asked])
+    return int(command.main(arguments[len(asked) :], program, standalone_mode=False) or 0)
 
 
 def main(arguments: Sequence[str]) -> int:
     try:
-        command = typer.main.get_command(_application(arguments))
-        return int(command.main(arguments, "postsum", standalone_mode=False) or 0)
+        return _dispatch(arguments)
     except PostsumError as error:
         console.show_error(error)
     except typer.TyperException as error:

@@ -5,7 +5,7 @@ Each group is a function whose parameters are the options, and whose result hold
 
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
 
@@ -173,13 +173,29 @@ _GROUPS: dict[type, tuple[Callable[..., Any], ...]] = {
 }
 
 
+def _converted(value: Any, parameter: inspect.Parameter) -> Any:
+    """A numeric option's text as a number."""
+    kind = get_args(parameter.annotation)[0]
+    number = next((found for found in (int, float) if found in (kind, *get_args(kind))), None)
+    if number is None or value is None:
+        return value
+    try:
+        if (converted := number(value)) == converted:
+            return converted
+    except ValueError:
+        pass
+    wanted = "a whole number" if number is int else "a number"
+    raise PostsumError(f"--{parameter.name.replace('_', '-')} must be {wanted}, not '{value}'.")
+
+
 def with_shared_options(command: Callable[..., int]) -> Callable[..., int]:
     """The command with its first parameter, a job, replaced by the options that make one."""
     job, *own = inspect.signature(command).parameters.values()
     groups = {group: inspect.signature(group).parameters for group in _GROUPS[job.annotation]}
     shared = [parameter for parameters in groups.values() for parameter in parameters.values()]
 
-    def call(**values: Any) -> int:
+    def call(**typed: Any) -> int:
+        values = {p.name: _converted(typed[p.name], p) for p in (*own, *shared)}
         parts = {
             group.__name__: group(**{name: values.pop(name) for name in parameters})
             for group, parameters in groups.items()

@@ -1,6 +1,6 @@
 """Columns of numbers, kept in memory while they are small and in a temporary file after that."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -8,8 +8,9 @@ import numpy as np
 from postsum.arrays import Floats, Ints, runs
 from postsum.workspace import Workspace
 
-SLAB_VALUES = 2**22
-_TRANSPOSED_ROWS = 512  # a strip that stays in cache while it is turned
+SLAB_VALUES = 3 * 2**20
+_STRIP_ROWS = 512  # a strip that stays in cache while it is turned
+_THINNEST_TILE = 16  # thinner ones would write less than a cache line to each column
 
 
 class Columns(Protocol):
@@ -25,6 +26,22 @@ class _Spilled(NamedTuple):
     stop: int
 
 
+_Slab = tuple[int, Floats | list[_Spilled]]
+
+
+def _in_groups(tiles: Iterable[Floats]) -> Iterator[list[Floats]]:
+    """Tiles, in groups that each fill a slab."""
+    group: list[Floats] = []
+    size = 0
+    for tile in tiles:
+        group.append(tile)
+        if (size := size + tile.size) >= SLAB_VALUES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
 class ColumnStore:
     """Filled by rows or by columns, and read back by columns.
 
@@ -33,48 +50,45 @@ class ColumnStore:
 
     def __init__(self, width: int, workspace: Workspace) -> None:
         self.width = width
-        self.length = 0
         self._workspace = workspace
-        self._slabs: list[tuple[int, Floats | list[_Spilled]]] = []
+        self._slabs: list[_Slab] = []
+
+    @property
+    def length(self) -> int:
+        return sum(length for length, _ in self._slabs)
 
     def add_rows(self, tiles: Iterable[Floats]) -> None:
         """Append `(row, column)` tiles."""
-        pending: list[Floats] = []
-        size = 0
-        for tile in tiles:
-            pending.append(tile)
-            size += tile.size
-            if size >= SLAB_VALUES:
-                self._add_transposed(pending)
-                pending, size = [], 0
-        if pending:
-            self._add_transposed(pending)
-
-    def _add_transposed(self, tiles: list[Floats]) -> None:
-        length = sum(map(len, tiles))
-        slab = np.empty((self.width, length))
-        if length < _TRANSPOSED_ROWS:
-            tiles = [np.concatenate(tiles)]
-        row = 0
-        for tile in tiles:
-            for start in range(0, len(tile), _TRANSPOSED_ROWS):
-                strip = tile[start : start + _TRANSPOSED_ROWS]
-                slab[:, row : row + len(strip)] = strip.T
-                row += len(strip)
-        self.add_columns(length, [slab])
+        for slab in self._workspace.map(self._slab_of_rows, _in_groups(tiles), at_once=2):
+            self._slabs.append(slab)
 
     def add_columns(self, length: int, blocks: Iterable[Floats]) -> None:
         """Append `length` rows, given as `(column, row)` blocks that cover the columns in order."""
+        self._slabs.append(self._slab_of_columns(length, blocks))
+
+    def _slab_of_rows(self, tiles: list[Floats]) -> _Slab:
+        length = sum(map(len, tiles))
+        values = np.empty((self.width, length))
+        if len(tiles[0]) < _THINNEST_TILE:
+            tiles[:] = [np.concatenate(tiles)]
+        row = 0
+        for tile in tiles:
+            for start in range(0, len(tile), _STRIP_ROWS):
+                strip = tile[start : start + _STRIP_ROWS]
+                values[:, row : row + len(strip)] = strip.T
+                row += len(strip)
+        tiles.clear()
+        return self._slab_of_columns(length, [values])
+
+    def _slab_of_columns(self, length: int, blocks: Iterable[Floats]) -> _Slab:
         if self._workspace.reserve(8 * self.width * length):
             kept = list(blocks) or [np.empty((0, length))]
-            self._slabs.append((length, kept[0] if len(kept) == 1 else np.concatenate(kept)))
-        else:
-            pieces: list[_Spilled] = []
-            for block in blocks:
-                first = pieces[-1].stop if pieces else 0
-                pieces.append(_Spilled(self._workspace.spill(block), first, first + len(block)))
-            self._slabs.append((length, pieces))
-        self.length += length
+            return length, kept[0] if len(kept) == 1 else np.concatenate(kept)
+        pieces: list[_Spilled] = []
+        for block in blocks:
+            first = pieces[-1].stop if pieces else 0
+            pieces.append(_Spilled(self._workspace.spill(block), first, first + len(block)))
+        return length, pieces
 
     def take(self, columns: Ints) -> Floats:
         spans = list(zip(*(part.tolist() for part in runs(columns)), strict=True))

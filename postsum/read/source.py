@@ -77,6 +77,7 @@ class Source:
                 file.writelines(self.chunks())
                 file.flush()
         file.seek(0)
+        os.lseek(file.fileno(), 0, os.SEEK_SET)  # polars reads the descriptor, not the buffer
         return file
 
     @contextmanager

@@ -3,73 +3,86 @@
 Arrays are `(variable, chain, draw)`.
 """
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from postsum.arrays import Array, Bools, Floats
 
 # Most variables are done after a few lags, which cost less than one Fourier transform.
-_LAG_ROUNDS = (6, 14, 40)
+_LAG_ROUNDS = (6, 16, 48)
 
 
-def _centred(chains: Array) -> tuple[Floats, Floats]:
-    """Each chain about its own mean, and the variance of those means."""
-    means = np.einsum("vcd->vc", chains, dtype=float) / chains.shape[2]
-    return chains - means[:, :, None], means.var(axis=1, ddof=1)
+class _Centred(NamedTuple):
+    """Each chain about its own mean, followed by zeros so that every lag has the same length."""
 
+    padded: Floats
+    draws: int
 
-def _lagged_covariance(centred: Floats, lags: range) -> Floats:
-    """The chains' mean autocovariance at each lag."""
-    _, chains, draws = centred.shape
-    products = [np.vecdot(centred[:, :, lag:], centred[:, :, : draws - lag]) for lag in lags]
-    return np.asarray(np.sum(products, axis=2).T / (chains * draws))
+    @classmethod
+    def of(cls, chains: Array, lags: int) -> tuple["_Centred", Floats]:
+        """Also the variance of the chains' means."""
+        variables, count, draws = chains.shape
+        padded = np.empty((variables, count, draws + lags))
+        padded[:, :, draws:] = 0
+        means = np.einsum("vcd->vc", chains, dtype=float) / draws
+        np.subtract(chains, means[:, :, None], out=padded[:, :, :draws])
+        return cls(padded, draws), means.var(axis=1, ddof=1)
 
+    def covariance(self, first: int, stop: int) -> Floats:
+        """The chains' mean autocovariance at these lags."""
+        shifted = sliding_window_view(self.padded, self.draws, axis=2)
+        products = np.vecdot(shifted[:, :, :1], shifted[:, :, first:stop])
+        return np.asarray(products.sum(axis=1) / (self.padded.shape[1] * self.draws))
 
-def _autocovariance(centred: Floats) -> Floats:
-    """The same at every lag."""
-    _, chains, draws = centred.shape
-    padded = min(base << (-(-2 * draws // base) - 1).bit_length() for base in (1, 3, 5, 9, 15, 125))
-    spectrum = np.fft.rfft(centred, padded).view(float)
-    squares = np.einsum("vcf,vcf->vf", spectrum, spectrum)
-    power = squares[:, ::2] + squares[:, 1::2]
-    return np.fft.irfft(power, padded)[:, :draws] / (chains * draws)
+    def covariance_at_every_lag(self) -> Floats:
+        draws, count = self.draws, self.padded.shape[1]
+        size = min(base << (-(-2 * draws // base) - 1).bit_length() for base in (1, 3, 5, 9, 15, 125))
+        spectrum = np.fft.rfft(self.padded[:, :, :draws], size).view(float)
+        squares = np.einsum("vcf,vcf->vf", spectrum, spectrum)
+        return np.fft.irfft(squares[:, ::2] + squares[:, 1::2], size)[:, :draws] / (count * draws)
 
 
 def rhat(chains: Array) -> Floats:
-    centred, between = _centred(chains)
-    draws = chains.shape[2]
-    variance = _lagged_covariance(centred, range(1))[:, 0]
-    ratio = np.sqrt((variance + between) / (variance * draws / (draws - 1)))
+    centred, between = _Centred.of(chains, lags=0)
+    variance = centred.covariance(0, 1)[:, 0]
+    ratio = np.sqrt((variance + between) / (variance * centred.draws / (centred.draws - 1)))
     return np.where(_is_constant(chains, variance + between), np.nan, ratio)
 
 
 def _is_constant(chains: Array, variance: Floats) -> Bools:
     """Rounding can leave equal draws a tiny variance, so the smallest are checked exactly."""
     constant = np.asarray(variance <= (1e-10 * chains[:, 0, 0]) ** 2)
-    constant[constant] = np.all(chains[constant] == chains[constant, :1, :1], axis=(1, 2))
+    if constant.any():
+        constant[constant] = np.all(chains[constant] == chains[constant, :1, :1], axis=(1, 2))
     return constant
 
 
 def ess(chains: Array) -> Floats:
     """Capped at S log10 S, and NaN where all the draws are equal."""
     variables, count, draws = chains.shape
-    centred, between = _centred(chains)
-    covariance = _lagged_covariance(centred, range(1))
+    rounds = [min(lags, draws) for lags in _LAG_ROUNDS]
+    centred, between = _Centred.of(chains, rounds[-1])
+    covariance = centred.covariance(0, rounds[0])
     within = covariance[:, 0] * draws / (draws - 1)
     total = covariance[:, 0] + between
     total[_is_constant(chains, total)] = np.nan
     tau = np.empty(variables)
     active = np.arange(variables)
-    for lags in (*_LAG_ROUNDS, draws):
-        if lags > _LAG_ROUNDS[-1]:
-            covariance = _autocovariance(centred)
-        elif more := range(covariance.shape[1], min(lags, draws)):
-            covariance = np.hstack([covariance, _lagged_covariance(centred, more)])
+    while True:
         correlation = 1 - (within[active, None] - covariance) / total[active, None]
         tau[active], is_done = _geyer_time(correlation, draws)
         if is_done.all():
             break
         if is_done.any():
-            active, centred, covariance = active[~is_done], centred[~is_done], covariance[~is_done]
+            active, covariance = active[~is_done], covariance[~is_done]
+            centred = centred._replace(padded=centred.padded[~is_done])
+        if (known := covariance.shape[1]) < rounds[-1]:
+            stop = min(lags for lags in rounds if lags > known)
+            covariance = np.hstack([covariance, centred.covariance(known, stop)])
+        else:
+            covariance = centred.covariance_at_every_lag()
     size = count * draws
     return np.where(np.isnan(total), np.nan, size / np.maximum(tau, 1 / np.log10(size)))
 

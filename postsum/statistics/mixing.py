@@ -5,11 +5,11 @@ The definitions are those of Vehtari et al. (2021), as R's posterior implements 
 
 import numpy as np
 
-from postsum.arrays import Array, Floats, Ints, lazy
+from postsum.arrays import Array, Floats, lazy
 from postsum.statistics.chains import Chains
 from postsum.statistics.ess import ess, rhat
 from postsum.statistics.ranks import normal_scores
-from postsum.statistics.sample import Sample, flat_order, pick
+from postsum.statistics.sample import Sample, pick
 
 _ONE_SIGMA = np.array([0.1586553, 0.8413447])
 
@@ -28,20 +28,17 @@ class Mixing:
             return self._cut
         return Sample(self._chains.split(self._cut.values).reshape(self._cut.rows, -1))
 
-    def _scores(self, ordered: Floats, order: Ints) -> Floats:
-        return normal_scores(ordered, order).reshape(len(order), 2 * self._chains.count, -1)
+    def _scores(self, split: Sample) -> Floats:
+        scores = normal_scores(*split.sorted_with_order)
+        return scores.reshape(split.rows, 2 * self._chains.count, -1)
 
     @lazy
     def _bulk_scores(self) -> Floats:
-        order = self._split.order
-        return self._scores(self._split.sorted, order)
+        return self._scores(self._split)
 
     def _folded_scores(self) -> Floats:
-        # Folded, the sorted draws are two sorted runs, which a stable sort merges in one pass.
-        folded = self._split.sorted - self._cut.median[:, None]
-        np.abs(folded, out=folded)
-        order = flat_order(folded, kind="stable")
-        return self._scores(folded.take(order), self._split.order.take(order))
+        deviations = self._split.values - self._cut.median[:, None]
+        return self._scores(Sample(np.abs(deviations, out=deviations)))
 
     @lazy
     def rhat(self) -> Floats:

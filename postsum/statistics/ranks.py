@@ -8,15 +8,28 @@ import numpy as np
 
 from postsum.arrays import Floats, Ints, expand_runs
 
+_NORMAL = NormalDist()
 _TABLE_LOCK = Lock()
 
 
 @lru_cache(maxsize=4)
 def _score_table(size: int) -> Floats:
     """Blom's normal score for each rank 1, 1.5, 2, ..., size. The table is symmetric."""
-    shares = (np.arange(2, size + 1) / 2 - 3 / 8) / (size + 1 / 4)
-    lower = np.fromiter(map(NormalDist().inv_cdf, shares.data), float, len(shares))
+    lower = _normal_quantiles((np.arange(2, size + 1) / 2 - 3 / 8) / (size + 1 / 4))
     return np.concatenate([lower, [0.0], -lower[::-1]])
+
+
+def _normal_quantiles(shares: Floats) -> Floats:
+    """For ascending shares: exact at knots 0.1% apart, and a Taylor series (to 1e-12) between.
+
+    Python's inverse CDF takes one number at a time, and SciPy's is slow to import.
+    """
+    knots = np.flatnonzero(np.diff(np.floor(1000 * np.log(shares)), prepend=-np.inf))
+    counts = np.diff(knots, append=len(shares))
+    z = np.array([_NORMAL.inv_cdf(share) for share in shares[knots].tolist()])
+    z, start, density = np.repeat([z, shares[knots], np.exp(-z * z / 2)], counts, axis=1)
+    step = (shares - start) * np.sqrt(2 * np.pi) / density
+    return np.asarray(z + step * (1 + step * (z / 2 + step * (1 + 2 * z * z) / 6)))
 
 
 def normal_scores(ordered: Floats, order: Ints) -> Floats:

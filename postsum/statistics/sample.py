@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from postsum.arrays import Array, Bools, Floats, Ints, lazy
+from postsum.statistics.sorting import sort_with_order
 
 MAD_SCALE = 1.4826
 _ROUNDING = 1e-12  # of a cumulative sum of weights
@@ -24,13 +25,6 @@ def pick(rows: Array, positions: Ints) -> Array:
     return rows.take(positions + (starts if positions.ndim == 1 else starts[:, None]))
 
 
-def flat_order(values: Floats, kind: str | None = None) -> Ints:
-    """The positions in the flattened block that sort each row."""
-    order = values.argsort(axis=1, kind=kind)  # type: ignore[call-overload]
-    order += values.shape[1] * np.arange(len(values))[:, None]
-    return np.asarray(order)
-
-
 class Sample:
     """Equally likely draws. One sort of each row serves quantiles, intervals and ranks."""
 
@@ -41,13 +35,13 @@ class Sample:
         self.rows, self.size = values.shape
 
     @lazy
-    def order(self) -> Ints:
-        return flat_order(self.values)
+    def sorted_with_order(self) -> tuple[Floats, Ints]:
+        return sort_with_order(self.values)
 
     @lazy
     def sorted(self) -> Floats:
-        is_ordered = "order" in self.__dict__
-        return self.values.take(self.order) if is_ordered else np.sort(self.values, axis=1)
+        is_ranked = "sorted_with_order" in self.__dict__
+        return self.sorted_with_order[0] if is_ranked else np.sort(self.values, axis=1)
 
     @lazy
     def minimum(self) -> Floats:
@@ -98,7 +92,7 @@ class Sample:
 
     def expect(self, values: Array) -> Floats:
         if values.dtype == bool:
-            return np.array([np.count_nonzero(row) for row in values]) / self.size
+            return np.asarray(np.bitwise_count(np.packbits(values, axis=1)).sum(axis=1) / self.size)
         return np.asarray(values.mean(axis=1))
 
     @lazy
@@ -184,18 +178,18 @@ class WeightedSample(Sample):
 
     @lazy
     def sorted(self) -> Floats:
-        return self.values.take(self.order)
+        return self.sorted_with_order[0]
 
     def share_order(self, twin: Sample) -> None:
         """Use the sort of an unweighted sample of the same values."""
-        self.__dict__.update(order=twin.order, sorted=twin.sorted)
+        self.__dict__["sorted_with_order"] = twin.sorted_with_order
 
     @lazy
     def cumulative(self) -> Floats:
         """The weight before each sorted draw, and after the last."""
         starts = self.size * np.arange(self.rows)[:, None] * (self.weights.ndim == 1)
         cumulative = np.zeros((self.rows, self.size + 1))
-        np.cumsum(self.weights.take(self.order - starts), axis=1, out=cumulative[:, 1:])
+        np.cumsum(self.weights.take(self.sorted_with_order[1] - starts), axis=1, out=cumulative[:, 1:])
         return cumulative
 
     @property

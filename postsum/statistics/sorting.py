@@ -1,0 +1,29 @@
+"""Rows sorted together with the order that sorts them."""
+
+import numpy as np
+
+from postsum.arrays import Floats, Ints
+
+_LARGEST = np.finfo(float).max
+
+
+def sort_with_order(values: Floats) -> tuple[Floats, Ints]:
+    """Each row sorted, and for each sorted draw its position in the flattened block.
+
+    NumPy sorts three times as fast as it argsorts, so each draw's position rides in the lowest
+    bits of its value. The few rows whose order depended on those bits are then put right.
+    """
+    rows, size = values.shape
+    low_bits = (1 << (size - 1).bit_length()) - 1
+    is_finite = np.isfinite(values.min()) and np.isfinite(values.max())
+    keys = values if is_finite else np.nan_to_num(values, nan=_LARGEST)
+    order = keys.view(np.int64) & ~low_bits
+    order |= np.arange(size)
+    order.view(float).sort(axis=1)
+    order &= low_bits
+    order += size * np.arange(rows)[:, None]
+    ordered = values.take(order)
+    if len(unsorted := np.flatnonzero(~np.all(ordered[:, :-1] <= ordered[:, 1:], axis=1))):
+        repair = ordered[unsorted].argsort(axis=1, kind="stable") + size * unsorted[:, None]
+        ordered[unsorted], order[unsorted] = ordered.take(repair), order.take(repair)
+    return ordered, order
