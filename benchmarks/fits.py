@@ -13,7 +13,15 @@ import polars as pl
 from scipy.signal import lfilter
 
 DATA = Path(os.environ.get("POSTSUM_BENCH_DATA", Path(__file__).parent / "data"))
-SAMPLER = ["lp__", "accept_stat__", "stepsize__", "treedepth__", "n_leapfrog__", "divergent__", "energy__"]
+SAMPLER = [
+    "lp__",
+    "accept_stat__",
+    "stepsize__",
+    "treedepth__",
+    "n_leapfrog__",
+    "divergent__",
+    "energy__",
+]
 SETTINGS = """\
 # stan_version_major = 2
 # stan_version_minor = 39

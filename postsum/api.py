@@ -79,10 +79,15 @@ class _Call:
             if Options.__annotations__.get(name) == Texts
         }
         values["level"] = parse_level(values.get("level", 0.95))
-        self._reading, self.selection, self.settings, self._gate = (
-            group(**{name: values[name] for name in group._fields if name in values})
-            for group in (ReadOptions, Selection, Settings, Gate)
-        )
+        values["index_columns"] = values.get("index", ())
+
+        def fields_of(names: Sequence[str]) -> dict[str, Any]:
+            return {name: values[name] for name in names if name in values}
+
+        self._reading = ReadOptions(**fields_of(ReadOptions._fields))
+        self.selection = Selection(**fields_of(Selection._fields))
+        self.settings = Settings(**fields_of(Settings._fields))
+        self._gate = Gate(**fields_of(Gate._fields))
         self._workspace = Workspace(options.get("threads"))
 
     def open(self, data: Data) -> Fit:

@@ -14,7 +14,7 @@ class ReadOptions(NamedTuple):
     decimal: str | None = None
     encoding: str = "utf-8"
     header: bool | None = None
-    index: Sequence[str] = ()
+    index_columns: Sequence[str] = ()
     group: str = "posterior"
 
 

@@ -102,9 +102,15 @@ def _convergence(
     ]
     fault = None
     if draws.count < FEWEST_DRAWS or figures["shortest_chain"].min() < 6:
-        fault = f"Too few draws to judge: {draws.count:,} in all, and {figures['shortest_chain'].min():,.0f} in the shortest chain. Draw more."
+        fault = (
+            f"Too few draws to judge: {draws.count:,} in all, and "
+            f"{figures['shortest_chain'].min():,.0f} in the shortest chain. Draw more."
+        )
     elif never_moved:
-        fault = "The chains never moved: every variable is constant. Check the initial values and the step size."
+        fault = (
+            "The chains never moved: every variable is constant. Check the initial values "
+            "and the step size."
+        )
     for rule in rules:
         found = rule.judge(figures[rule.name], names, "It is undefined for these draws.")
         if fault and not draws.exact:
@@ -187,7 +193,8 @@ def _run(draws: Draws) -> Iterator[Check]:
         "The input does not say how many draws were due.",
         len(run.incomplete),
         shortest,
-        f"The run was cut off: {listed(run.incomplete, width=300)}. Let it finish, or run it again.",
+        f"The run was cut off: {listed(run.incomplete, width=300)}. Let it finish, "
+        "or run it again.",
     )
     if complete.status == "skipped" and min(lengths) < max(lengths):
         message = (
@@ -203,7 +210,8 @@ def _run(draws: Draws) -> Iterator[Check]:
         "There is only one chain.",
         sum(len(group) - 1 for group in copies),
         f"chain {copy}",
-        f"Chain {copy} is a duplicate of chain {original}. Pass each file once, and give each chain its own seed or id.",
+        f"Chain {copy} is a duplicate of chain {original}. Pass each file once, and give each "
+        "chain its own seed or id.",
     )
     yield _fact(
         "exact",
@@ -225,5 +233,8 @@ def _weights(draws: Draws) -> Check:
         figure, value, limit = "Pareto k", health.pareto_k, HEAVY
     if health.is_reliable:
         return Check("weights", "pass", value, limit, ".log_weight")
-    message = f"The weights' {figure} is {value:.3g}, past {limit:g}: a few draws carry them. Refit the model with all the data."
+    message = (
+        f"The weights' {figure} is {value:.3g}, past {limit:g}: a few draws carry them. Refit the "
+        "model with all the data."
+    )
     return Check("weights", "fail", value, limit, ".log_weight", message)

@@ -18,7 +18,7 @@ from postsum.report import Report, text_column
 
 
 class Measure(NamedTuple):
-    """`parity` is its value where A equals B. `refuses` marks the draws of A and B that it cannot take."""
+    """`parity` is its value where A equals B. `refuses` marks the draws that it cannot take."""
 
     compare: Callable[[Floats, Floats], Floats]
     spelling: str

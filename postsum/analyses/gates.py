@@ -29,7 +29,10 @@ BLOCKING = (
     "approximate_draws",
     "unreliable_weights",
 )
-_OTHER_CODES = "low_ess not_finite constant heavy_tail multimodal unequal_chains uneven_grid close_call undefined_bayes_factor"
+_OTHER_CODES = (
+    "low_ess not_finite constant heavy_tail multimodal unequal_chains uneven_grid close_call "
+    "undefined_bayes_factor"
+)
 _MOST_VARIED_FIELDS = 6
 
 
@@ -89,7 +92,7 @@ class _Rows:
         )
 
     def outcomes(self, rule: str) -> tuple[Bools, Bools]:
-        """Whether each row meets a rule; and the same at each corner of its fields' plausible ranges."""
+        """Whether each row meets a rule, as it is and at each corner of its plausible ranges."""
         scope = Scope(self._names, Grid(), noun="field")
         event = evaluate(rule, scope)
         if not event.is_event or event.size != 1:

@@ -87,7 +87,11 @@ def _traces(block: Block, row: int) -> list[Trace] | None:
     for chain in _by_chain(block, values):
         starts = np.unique(np.linspace(0, len(chain), points, endpoint=False).astype(np.intp))
         traces.append(
-            Trace(starts + 1.0, np.fmin.reduceat(chain, starts), np.fmax.reduceat(chain, starts))
+            Trace(
+                starts.astype(float) + 1,
+                np.fmin.reduceat(chain, starts),
+                np.fmax.reduceat(chain, starts),
+            )
         )
     return None if np.isnan(values).all() else traces
 

@@ -32,7 +32,9 @@ def rank(
         is_counted = weights[batch] > 0
         if settings.skip_missing:
             is_counted &= ~np.isnan(costs).any(axis=1)
-        return np.einsum("d,fdq->fq", weights[batch][is_counted], _standings(costs[is_counted]))
+        return np.asarray(
+            np.einsum("d,fdq->fq", weights[batch][is_counted], _standings(costs[is_counted]))
+        )
 
     sums = np.sum(list(draws.workspace.map(totals, batches(draws.count, quantity.size))), axis=0)
     p_best, expected_rank, expected_loss = sums[1:] / sums[0]

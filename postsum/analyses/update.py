@@ -104,7 +104,7 @@ def _log_prior(draws: Draws, prior: Quantity | None) -> Floats:
     )
     if not masses.any():
         raise PostsumError("The prior is zero in every row.", "Give some row a positive mass.")
-    return np.log(masses)
+    return np.asarray(np.log(masses))
 
 
 def _log_likelihood(draws: Draws, terms: Quantity, is_plain: bool, is_possible: Bools) -> Floats:

@@ -26,7 +26,8 @@ class ExpressionCommand(TyperCommand):
     def _separate(self, ctx: Any, args: list[str]) -> tuple[list[str], list[str]]:
         options = [option for option in self.get_params(ctx) if isinstance(option, TyperOption)]
         takes_value = {name: not option.is_flag for option in options for name in option.opts}
-        named, positional = [], []
+        named: list[str] = []
+        positional: list[str] = []
         remaining = iter(args)
         for argument in remaining:
             if argument == "--":

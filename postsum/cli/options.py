@@ -59,7 +59,8 @@ def estimates(
         option(
             "--method",
             "eti|hdi",
-            "Equal-tailed (the default) or highest-density; `interval` also has hdr and simultaneous.",
+            "Equal-tailed (the default) or highest-density; `interval` also has hdr "
+            "and simultaneous.",
         ),
     ] = "eti",
     skip_missing: Annotated[

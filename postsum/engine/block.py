@@ -63,7 +63,7 @@ class Block:
     def mixing(self) -> Mixing:
         chains, weights, mask, _, _ = self.layout
         if mask is not None:
-            weights = mask * (1.0 if weights is None else weights)
+            weights = np.where(mask, 1.0 if weights is None else weights, 0.0)
         return Mixing(self.raw, self.sample, chains, weights)
 
     @lazy

@@ -64,7 +64,8 @@ def _about_convergence(rows: _Rows, draws: Draws, settings: Settings) -> Iterato
         "low_ess",
         ess < needed,
         f"The effective sample size is below {needed:,} for {{names}} (down to "
-        f"{np.floor(np.fmin.reduce(ess, initial=np.inf)):.0f}), so these figures are noisy. Draw more.",
+        f"{np.floor(np.fmin.reduce(ess, initial=np.inf)):.0f}), so these figures are "
+        "noisy. Draw more.",
     )
     is_short = figures["shortest_chain"] < chains.FEWEST_DRAWS
     is_few = figures["size"] < FEWEST_DRAWS
@@ -95,7 +96,8 @@ def _about_values(rows: _Rows, settings: Settings) -> Iterator[Notice | None]:
         yield rows.notice(
             "heavy_tail",
             figures["heavy_k"] > HEAVY,
-            f"The tails are so heavy for {{names}} (Pareto k up to {np.fmax.reduce(figures['heavy_k']):.2f}) "
+            f"The tails are so heavy for {{names}} (Pareto k up to "
+            f"{np.fmax.reduce(figures['heavy_k']):.2f}) "
             "that the mean and SD may not exist. Report the median and the interval.",
         )
     if "is_multimodal" in figures:
@@ -110,7 +112,9 @@ def _about_values(rows: _Rows, settings: Settings) -> Iterator[Notice | None]:
 def _not_finite(rows: _Rows, settings: Settings) -> str:
     missing, sentences = rows.figures["missing"], []
     if missing.any():
-        counts = [f"{rows.names[row]} ({missing[row]:,.0f})" for row in np.flatnonzero(missing)]
+        counts = [
+            f"{rows.names[row]} ({missing[row]:,.0f})" for row in np.flatnonzero(missing).tolist()
+        ]
         is_skipped = settings.skip_missing and not rows.figures["is_null"].any()
         sentences.append(
             f"Draws that are NaN were skipped for {listed(counts)}."
@@ -118,7 +122,9 @@ def _not_finite(rows: _Rows, settings: Settings) -> str:
             else f"Some draws are NaN for {listed(counts)}, so there are no figures. Find out why, "
             "or pass --skip-missing to use any that are left."
         )
-    if infinite := [rows.names[row] for row in np.flatnonzero(rows.figures["is_infinite"])]:
+    if infinite := [
+        rows.names[row] for row in np.flatnonzero(rows.figures["is_infinite"]).tolist()
+    ]:
         sentences.append(
             f"Some draws are infinite for {listed(infinite)}, so there is no mean or SD. "
             "Use the median and the interval."
@@ -133,14 +139,16 @@ def _about_run(draws: Draws) -> Iterator[Notice]:
             "divergences",
             [],
             f"{counts.sum():,.0f} of {draws.count:,} transitions diverged, so the draws may miss "
-            "part of the posterior. Raise adapt_delta (target_accept), or reparameterize the model.",
+            "part of the posterior. Raise adapt_delta (target_accept), or "
+            "reparameterize the model.",
             divergences=int(counts.sum()),
         )
     if draws.run.incomplete:
         yield Notice(
             "incomplete_run",
             [],
-            f"The run is incomplete: {listed(draws.run.incomplete, width=300)}. Let it finish, or run it again.",
+            f"The run is incomplete: {listed(draws.run.incomplete, width=300)}. Let it "
+            "finish, or run it again.",
         )
     if (shortest := min(draws.chain_lengths)) < (longest := max(draws.chain_lengths)):
         yield Notice(

@@ -144,7 +144,7 @@ def difference(first: Quantity, second: Quantity) -> Quantity:
 def class_comparison(
     variable: Quantity, label: str, is_equal: bool, spell: Callable[[str], str]
 ) -> Quantity:
-    """`student == "girl"`. A label that never occurs is more often a typo than a probability of 0."""
+    """`student == "girl"`. A label that never occurs is likelier a typo than a true 0."""
     columns = variable.columns
     assert columns is not None
 

@@ -39,7 +39,8 @@ class Density(NamedTuple):
         for (parameter, domain), value in zip(self.parameters.items(), values, strict=True):
             if (invalid := ~domain.holds(value) & ~np.isnan(value)).any():
                 raise PostsumError(
-                    f"In {name}, {parameter} must be {domain.wording}, but is {value[invalid][0]:g}.",
+                    f"In {name}, {parameter} must be {domain.wording}, but is "
+                    f"{value[invalid][0]:g}.",
                     f"The order is {name}(y, {', '.join(self.parameters)}).",
                 )
         result = self.formula(outcome, *values)

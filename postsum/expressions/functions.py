@@ -42,6 +42,10 @@ def odds(probability: Floats) -> Floats:
     return np.where(is_probability, probability / (1 - probability), np.nan)
 
 
+def _ifelse(test: Floats, yes: Floats, no: Floats) -> Floats:
+    return keeping_nan(np.where(test != 0, yes, no), test)
+
+
 ELEMENTWISE = {
     "exp": Function(np.exp),
     "log": Function(np.log),
@@ -62,7 +66,7 @@ ELEMENTWISE = {
     "odds": Function(odds),
     "probit": Function(special("ndtri")),
     "Phi": Function(special("ndtr")),
-    "ifelse": Function(lambda test, yes, no: keeping_nan(np.where(test != 0, yes, no), test), 3),
+    "ifelse": Function(_ifelse, 3),
     "pmin": Function(lambda *values: reduce(np.minimum, values), None),
     "pmax": Function(lambda *values: reduce(np.maximum, values), None),
 }

@@ -194,7 +194,7 @@ def concatenated(parts: Sequence[Quantity]) -> Quantity:
         return values
 
     def spell(row: int) -> str:
-        return parts[owners[row]].name(int(row - starts[owners[row]]))
+        return parts[int(owners[row])].name(int(row - starts[owners[row]]))
 
     is_event = all(part.is_event for part in parts)
     depth = deeper(*parts) if parts else 0

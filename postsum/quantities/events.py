@@ -78,7 +78,8 @@ def _classes(array: Quantity, row: int, draws: Draws) -> list[Quantity]:
     is_continuous = not (is_text or draws.exact) and len(values) > max(20, draws.count / 2)
     if is_continuous or not 0 < len(values) <= _MOST_CLASSES:
         raise PostsumError(
-            f"{quantity.name(0)} takes {len(values):,} distinct values, so it has no classes to list.",
+            f"{quantity.name(0)} takes {len(values):,} distinct values, so it has no "
+            "classes to list.",
             f"Classes are for variables with at most {_MOST_CLASSES:,} values, which recur. "
             "Ask about an event instead, such as 'x > 0'.",
         )

@@ -125,11 +125,11 @@ def _is_pattern(text: str) -> bool:
 
 
 def _pattern_labels(pattern: str, names: Sequence[str]) -> dict[int, Label]:
-    """The matching columns, each labelled by what the stars stand for, so `a_*` pairs with `b_*`."""
+    """The matching columns, labelled by what the stars stand for, so `a_*` pairs with `b_*`."""
     first, *middle, last = map(re.escape, pattern.split("*"))
     # Atomic groups keep a pattern with many stars from backtracking.
     regex = re.compile(first + "".join(f"(?>(.*?){part})" for part in middle) + f"(.*){last}", re.S)
-    labels = {}
+    labels: dict[int, Label] = {}
     for column, name in enumerate(names):
         if found := regex.fullmatch(name):
             labels[column] = ("*".join(found.groups()),)

@@ -46,7 +46,7 @@ def open_delimited(lines: Lines, reading: Reading) -> Opened:
     can_recur = layout.has_header and any(any_number(name) is None for name in layout.names)
     dialect = Dialect(lines.label, layout.delimiter, notation, len(names), header * can_recur)
     named = np.flatnonzero([bool(name) for name in names])
-    as_text = _label_columns(layout, names, options.index)
+    as_text = _label_columns(layout, names, options.index_columns)
 
     def read(columns: Ints) -> Cells:
         return CellReader(dialect, names, reading).read(

@@ -1,5 +1,6 @@
 """Parquet, Arrow and frames in memory. A list column is an array, counted from 1."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import product
@@ -18,17 +19,27 @@ from postsum.draws.store import ColumnStore
 from postsum.errors import PostsumError
 from postsum.read.cells import distinct_words
 from postsum.read.parts import Cells, Opened, Reading, Table
+from postsum.read.source import rewind
 from postsum.read.tables import open_table
 
-_BATCH_VALUES = 2**23
-_BATCH_COLUMNS = 2_500
+_BATCH_VALUES = 3 * 2**20
+_BATCH_COLUMNS = 1_000
 _TRUTHS = {0.0: "FALSE", 1.0: "TRUE"}
 
 
 def open_parquet(file: IO[bytes], label: str, reading: Reading) -> Opened:
     with _format_errors(label):
-        saved = pl.read_parquet_metadata(file).get(SAVED_KEY)
+        saved = pl.read_parquet_metadata(_footer(file)).get(SAVED_KEY)
         return open_frame(pl.scan_parquet(file), label, reading, saved)
+
+
+def _footer(file: IO[bytes]) -> bytes:
+    """A Parquet file without its data, since polars would read all of an open file to find it."""
+    end = file.seek(-8, os.SEEK_END)
+    file.seek(max(end - int.from_bytes(file.read(4), "little"), 0))
+    footer = file.read()
+    rewind(file)
+    return b"PAR1" + footer
 
 
 def open_arrow(file: IO[bytes], label: str, reading: Reading) -> Opened:
@@ -105,7 +116,7 @@ class _FrameReader:
         with _format_errors(self._label):
             length = self._frame.select(pl.len()).collect().item()
             limits.DRAWS.enforce(length, self._label)
-            step = max(1, _BATCH_VALUES // int(self._sizes[owners].max(initial=1)))
+            step = max(1, 4 * _BATCH_VALUES // int(self._sizes[owners].max(initial=1)))
             for start in range(0, length, step):
                 count = min(step, length - start)
                 store.add_columns(count, self._blocks(start, count, columns, owners))

@@ -77,7 +77,7 @@ class _LongTable:
         self._names, self._label = table.names, table.label
         self._cells = cells
         self._classes = reading.classes()
-        self._given = [self._names.index(name) for name in reading.options.index]
+        self._given = [self._names.index(name) for name in reading.options.index_columns]
         self._is_gathered = VARIABLE in self._names and VALUE in self._names
         if self._is_gathered and self._given:
             self._given = list(dict.fromkeys([self._names.index(VARIABLE), *self._given]))
@@ -112,7 +112,8 @@ class _LongTable:
         if len(np.unique(key[0])) < width or len(self._indices) < len(self._given):
             known = listed([index.name for index in self._indices]) or "its columns"
             raise PostsumError(
-                f"{self._label} has {width:,} rows for each draw, and {known} cannot tell them apart.",
+                f"{self._label} has {width:,} rows for each draw, and {known} cannot "
+                "tell them apart.",
                 _HINT,
             )
         self._indices.sort(key=lambda index: (index.name != VARIABLE, index.column))

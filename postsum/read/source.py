@@ -76,8 +76,7 @@ class Source:
             with temporary_space():
                 file.writelines(self.chunks())
                 file.flush()
-        file.seek(0)
-        os.lseek(file.fileno(), 0, os.SEEK_SET)  # polars reads the descriptor, not the buffer
+        rewind(file)
         return file
 
     @contextmanager
@@ -88,6 +87,13 @@ class Source:
             raise PostsumError(
                 f"{self.label} is cut off or damaged: {error}.", "Copy or compress it again."
             ) from error
+
+
+def rewind(file: IO[bytes]) -> None:
+    """Also for polars, which reads the descriptor and not Python's buffer."""
+    file.seek(0, os.SEEK_END)  # empties the buffer, so that the next seek is a real one
+    file.seek(0)
+    os.lseek(file.fileno(), 0, os.SEEK_SET)
 
 
 @contextmanager

@@ -89,7 +89,7 @@ def split_rows(piece: Piece, dialect: Dialect, wanted: Ints) -> Rows:
         text, marks = text[kept_bytes], marks[kept_bytes]
         width, wanted = len(wanted), np.arange(len(wanted))
     cells = text * (~marks).view(np.uint8)
-    return Rows(cells, width, wanted, lines, np.cumsum(is_row)[is_header])
+    return Rows(cells, width, wanted, lines, np.cumsum(is_row, dtype=np.intp)[is_header])
 
 
 def _bytes_of_columns(separators: _Marks, rows: int, width: int, wanted: Ints) -> Ints:

@@ -22,11 +22,11 @@ _SAMPLER_NAMES = {"diverging": DIVERGENT, "energy": "energy__", "tree_depth": "t
 def open_table(table: Table, reading: Reading) -> Opened:
     table = table._replace(names=[_arviz_name(name) for name in table.names])
     check_names(table.names, table.label)
-    for name in reading.options.index:
+    for name in reading.options.index_columns:
         if name not in table.names:
             hint = suggestion(name, table.names)
             raise PostsumError(f"{table.label} has no column {name} for --index.", hint)
-    if _names_depend_on_values(table.names) or reading.options.index:
+    if _names_depend_on_values(table.names) or reading.options.index_columns:
         return _open_whole(table, reading)
     is_key = np.array([name in bookkeeping.ALWAYS for name in table.names])
     variables = np.flatnonzero(~is_key)
@@ -71,7 +71,7 @@ def _open_whole(table: Table, reading: Reading) -> Opened:
     aside = {*keys.used, *bookkeeping.ALWAYS}
     variables = np.flatnonzero([name not in aside for name in names])
     is_gathered = {".variable", ".value"} <= set(names)
-    if is_gathered or reading.options.index or _has_repeats(keys):
+    if is_gathered or reading.options.index_columns or _has_repeats(keys):
         from postsum.read.long import widen
 
         return widen(table._replace(names=names), cells, keys, variables.tolist(), reading)

@@ -124,7 +124,7 @@ def density_at(sample: Sample, points: Floats) -> Floats:
     reach = np.maximum(reach, np.ptp(pick(sample.sorted, nearest.clip(0, sample.size - 1)), axis=1))
     densities = np.full(sample.rows, np.nan)
     pending = (sample.minimum <= points) & (points <= sample.maximum)
-    for shrink in (1, 2, 4, 8):
+    for shrink in (2, 4, 8):
         lows = np.maximum(points - reach / shrink, sample.minimum)
         fit = _fit(sample, lows, np.minimum(points + reach / shrink, sample.maximum))
         places = np.nan_to_num(2 * (points - fit.lows) / (fit.highs - fit.lows) - 1).clip(-1, 1)
@@ -152,4 +152,6 @@ def smooth_curve(sample: Sample, low: float, high: float, points: int) -> Floats
     width = np.clip(0.9 * spread * sample.kish_size**-0.2 / step, 0.5, points / 4)
     reach = int(4 * width)
     kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
-    return np.convolve(np.pad(shares, reach, "symmetric"), kernel / kernel.sum(), "valid") / step
+    return np.asarray(
+        np.convolve(np.pad(shares, reach, "symmetric"), kernel / kernel.sum(), "valid") / step
+    )

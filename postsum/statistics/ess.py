@@ -12,6 +12,7 @@ from postsum.arrays import Array, Bools, Floats
 
 # Most variables are done after a few lags, which cost less than one Fourier transform.
 _LAG_ROUNDS = (6, 16, 48)
+_FAST_FACTORS = (1, 3, 5, 9, 15, 125)  # times a power of two, a length that transforms quickly
 
 
 class _Centred(NamedTuple):
@@ -38,10 +39,12 @@ class _Centred(NamedTuple):
 
     def covariance_at_every_lag(self) -> Floats:
         draws, count = self.draws, self.padded.shape[1]
-        size = min(base << (-(-2 * draws // base) - 1).bit_length() for base in (1, 3, 5, 9, 15, 125))
+        size = min(base << ((2 * draws - 1) // base).bit_length() for base in _FAST_FACTORS)
         spectrum = np.fft.rfft(self.padded[:, :, :draws], size).view(float)
         squares = np.einsum("vcf,vcf->vf", spectrum, spectrum)
-        return np.fft.irfft(squares[:, ::2] + squares[:, 1::2], size)[:, :draws] / (count * draws)
+        return np.asarray(
+            np.fft.irfft(squares[:, ::2] + squares[:, 1::2], size)[:, :draws] / (count * draws)
+        )
 
 
 def rhat(chains: Array) -> Floats:
@@ -99,4 +102,6 @@ def _geyer_time(correlation: Floats, draws: int) -> tuple[Floats, Bools]:
     last = np.arange(len(end)), end
     remainder = np.where((pairs[last] >= 0) | (even[last] > 0), even[last], 0)
     # With no pair at all, R's posterior gives 2.
-    return np.where(end > 0, -1 + 2 * kept.sum(axis=1) + remainder, 2.0), ends.any(axis=1)
+    return np.where(end > 0, -1 + 2 * kept.sum(axis=1) + remainder, 2.0), np.asarray(
+        ends.any(axis=1)
+    )

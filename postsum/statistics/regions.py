@@ -11,7 +11,7 @@ from postsum.statistics.ranks import tie_bounds
 from postsum.statistics.sample import Sample
 
 _BATCHES = 20
-_HDI_RATE = 0.38  # an HDI's endpoints converge more slowly than the square root of the draws
+_HDI_RATE = 0.39  # an HDI's endpoints converge more slowly than the square root of the draws
 _MOST_LISTED_VALUES = 30
 
 
@@ -23,14 +23,18 @@ class Part(NamedTuple):
 
 
 def mcse_hdi(sample: Sample, level: float) -> tuple[Floats, Floats]:
-    """From the endpoints' spread over consecutive batches, which carry the autocorrelation."""
+    """From how far the endpoints of consecutive batches lie from those of the whole.
+
+    The batches carry the autocorrelation, and their offset the bias of a skewed distribution.
+    """
     if sample.size < 5 * _BATCHES or sample.exact:
         return np.full(sample.rows, np.nan), np.full(sample.rows, np.nan)
-    lower, upper = (
-        Sample(ends.reshape(sample.rows, _BATCHES)).sd * _BATCHES**-_HDI_RATE
-        for ends in sample.in_batches(_BATCHES).shortest(level)
-    )
-    return lower, upper
+    errors = []
+    batches = sample.in_batches(_BATCHES).shortest(level)
+    for whole, ends in zip(sample.shortest(level), batches, strict=True):
+        spread = Sample(ends.reshape(sample.rows, _BATCHES))
+        errors.append(np.hypot(spread.sd, spread.mean - whole) * _BATCHES**-_HDI_RATE)
+    return errors[0], errors[1]
 
 
 def _intervals(sample: Sample, level: float) -> list[Part]:
@@ -74,7 +78,7 @@ def _region_over_peaks(sample: Sample, row: int, valleys: list[float], level: fl
         for (peak, share), mass in zip(peaks, masses.tolist(), strict=True)
         if mass > 0
     ]
-    return _joined(parts, gap=cost[cheapest][earlier < level][-1] * 10 / sample.kish_size)
+    return _joined(parts, gap=cost[cheapest][earlier < level][-1] / (2 * np.sqrt(sample.kish_size)))
 
 
 def _growth_in_width(peak: Sample, steps: int) -> Floats:
@@ -86,7 +90,7 @@ def _growth_in_width(peak: Sample, steps: int) -> Floats:
 
 
 def _joined(parts: list[Part], gap: float) -> list[Part]:
-    """Close each gap that is narrower than `gap`: about ten draws at the region's edge."""
+    """Close each gap that is narrower than `gap`, since noise alone can open one."""
     joined = parts[:1]
     for part in parts[1:]:
         if part.lower - joined[-1].upper < gap:

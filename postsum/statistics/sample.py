@@ -22,7 +22,7 @@ def search_rows(rows: Floats, targets: Floats, right: bool = False) -> Ints:
 def pick(rows: Array, positions: Ints) -> Array:
     """One or several positions from each row."""
     starts = np.arange(len(rows)) * rows.shape[1]
-    return rows.take(positions + (starts if positions.ndim == 1 else starts[:, None]))
+    return np.asarray(rows.take(positions + (starts if positions.ndim == 1 else starts[:, None])))
 
 
 class Sample:
@@ -32,7 +32,8 @@ class Sample:
 
     def __init__(self, values: Floats) -> None:
         self.values = values
-        self.rows, self.size = values.shape
+        self.rows: int = values.shape[0]
+        self.size: int = values.shape[1]
 
     @lazy
     def sorted_with_order(self) -> tuple[Floats, Ints]:
@@ -45,11 +46,11 @@ class Sample:
 
     @lazy
     def minimum(self) -> Floats:
-        return self.values.min(axis=1)
+        return np.asarray(self.values.min(axis=1))
 
     @lazy
     def maximum(self) -> Floats:
-        return self.values.max(axis=1)
+        return np.asarray(self.values.max(axis=1))
 
     @lazy
     def is_constant(self) -> Bools:
@@ -73,7 +74,7 @@ class Sample:
 
     @property
     def kish_size(self) -> float:
-        return self.size
+        return float(self.size)
 
     def like(self, values: Floats) -> "Sample":
         """Other values at the same draws."""
@@ -189,7 +190,9 @@ class WeightedSample(Sample):
         """The weight before each sorted draw, and after the last."""
         starts = self.size * np.arange(self.rows)[:, None] * (self.weights.ndim == 1)
         cumulative = np.zeros((self.rows, self.size + 1))
-        np.cumsum(self.weights.take(self.sorted_with_order[1] - starts), axis=1, out=cumulative[:, 1:])
+        np.cumsum(
+            self.weights.take(self.sorted_with_order[1] - starts), axis=1, out=cumulative[:, 1:]
+        )
         return cumulative
 
     @property
@@ -229,10 +232,10 @@ class WeightedSample(Sample):
         return pick(self.cumulative, positions)
 
     def row_shares(self, row: int, positions: Ints) -> Floats:
-        return self.cumulative[row].take(positions)
+        return np.asarray(self.cumulative[row].take(positions))
 
     def shortest(self, level: float) -> tuple[Floats, Floats]:
-        """As for equal weights, draws must hold more than `level`; an exact table, at least it."""
+        """Draws must hold more than `level`, as equal ones do; a table, at least that."""
         needed = min(level + (-_ROUNDING if self.exact else _ROUNDING), 1 - _ROUNDING)
         starts = max(1, int((self.cumulative <= 1 - needed + _ROUNDING).sum(axis=1).max()))
         starts = min(starts, self.size)

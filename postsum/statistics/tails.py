@@ -13,7 +13,7 @@ def tail_length(size: int, efficiency: Floats) -> Ints:
     """Vehtari et al. (2024); `efficiency` is the tail ESS as a share of the draws."""
     length = 3 * np.sqrt(size / efficiency) if size > 225 else np.full(len(efficiency), size / 5)
     length = np.minimum(np.ceil(np.nan_to_num(length)), size // 2)
-    return np.maximum(length, _SHORTEST_TAIL).astype(np.intp)
+    return np.asarray(np.maximum(length, _SHORTEST_TAIL).astype(np.intp))
 
 
 def fit_shape(excess: Floats) -> float:

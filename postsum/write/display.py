@@ -188,7 +188,8 @@ class Display:
                 float(wilson_bounds(np.zeros(1), np.array([least]))[1][0]), 2
             )
             notes.append(
-                f"A share of none or all of the draws is within {bound} of the probability (95% Monte Carlo bound)."
+                f"A share of none or all of the draws is within {bound} of the probability "
+                "(95% Monte Carlo bound)."
             )
         return notes
 
@@ -197,7 +198,8 @@ class Display:
         if "given" in details:
             meeting = self.report.columns["draws"].max()
             notes.append(
-                f"Given {details['given']}, which holds in {meeting:,.0f} of {self.report.input.draws:,}."
+                f"Given {details['given']}, which holds in {meeting:,.0f} of "
+                f"{self.report.input.draws:,}."
             )
         if "rope_lower" in details:
             notes.append(f"Inside: from {details['rope_lower']:g} to {details['rope_upper']:g}.")

@@ -33,7 +33,10 @@ _LATEX = {
     '"': r'\texttt{"}',
     "`": r"\textasciigrave{}",
 }
-_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega"
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega"
+)
 
 
 def markdown_text(text: str) -> str:

@@ -3,7 +3,7 @@
 import textwrap
 import warnings
 from collections.abc import Callable
-from typing import IO
+from typing import IO, Any
 
 import matplotlib
 import numpy as np
@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from postsum.analyses.plot import Density, Picture, Trace
+from postsum.arrays import Floats
 from postsum.options import Style
 from postsum.text import printable
 from postsum.write.display import Display
@@ -20,7 +21,7 @@ from postsum.write.plot_notes import NOTHING_TO_DRAW, plot_notes, summary_of
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#777777")
 _INK, _FAINT = _COLOURS[0], "#BBBBBB"
-_SETTINGS = {
+_SETTINGS: dict[Any, object] = {
     "text.parse_math": False,
     "text.usetex": False,
     "svg.fonttype": "none",
@@ -35,7 +36,10 @@ _KEYS = {
     "density": "Shaded: {interval}. Line: median.",
     "forest": "Thin line: {interval}. Thick line: middle 50%. Point: median.",
     "trace": "One colour for each chain. Black ticks mark divergences, if there are any.",
-    "rank": "Ranks from low to high, a row for each chain. Chains that mix well stay near their dashed line.",
+    "rank": (
+        "Ranks from low to high, a row for each chain. Chains that mix well stay near "
+        "their dashed line."
+    ),
 }
 _PANEL_WIDTH, _PANEL_HEIGHT, _LINE_HEIGHT = 3.2, 2.2, 0.16  # inches
 
@@ -175,7 +179,7 @@ def _forest(figure: Figure, picture: Picture, display: Display) -> None:
         axes.text(1.03, row, text, va="center", transform=axes.get_yaxis_transform())
 
 
-def _finite(values: np.ndarray) -> np.ndarray:
+def _finite(values: Floats) -> Floats:
     return np.where(np.isfinite(values), values, np.nan)
 
 

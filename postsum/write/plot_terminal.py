@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from postsum.analyses.plot import Density, Picture, Trace
-from postsum.arrays import Floats, Ints
+from postsum.arrays import Array, Floats, Ints
 from postsum.options import Style
 from postsum.text import printable
 from postsum.write import numbers
@@ -90,6 +90,7 @@ def _density(picture: Picture, row: int, style: Style) -> list[str]:
     median, lower, upper = (
         picture.report.columns[name][row] for name in ("median", "lower", "upper")
     )
+    heights: Array
     if curve.is_bars:
         width = min(width, max(24, 4 * len(curve.x) - 3))
         heights = np.bincount(_columns(curve.x, low, high, width), curve.y, width)
@@ -146,7 +147,7 @@ def _forest(picture: Picture, display: Display, style: Style) -> list[str]:
             median = columns["median"][row]
             spans += [
                 (columns["lower"][row], columns["upper"][row], thin),
-                (*inner, thick),
+                (inner[0], inner[1], thick),
                 (median, median, "o"),
             ]
         if width_of(name) > margin:
@@ -182,7 +183,7 @@ def _trace(picture: Picture, row: int, style: Style) -> list[str]:
 def _strip(
     chain: Trace, low: float, high: float, last: float, width: int, style: Style
 ) -> list[str]:
-    """The chain's range in each stretch, as Braille dots: two across and four up in a character."""
+    """The chain's range in each stretch, as Braille dots: two by four in a character."""
     dots = np.zeros((2 * width, 4 * _TRACE_LINES), bool)
     across = _columns(chain.iterations, 1, last, len(dots))
     bottoms, tops = (_columns(ends, low, high, dots.shape[1]) for ends in (chain.lows, chain.highs))
@@ -200,7 +201,10 @@ def _rank(picture: Picture, row: int, style: Style) -> list[str]:
     counts = picture.panels[row][:_MOST_CHAINS]
     repeat = max(1, min(3, (style.width - 12) // counts.shape[1]))
     return [
-        f"  chain {number}  {painted(bars(np.repeat(chain, repeat).tolist(), 2, style), 'shade', style)}"
+        (
+            f"  chain {number}  "
+            f"{painted(bars(np.repeat(chain, repeat).tolist(), 2, style), 'shade', style)}"
+        )
         for number, chain in enumerate(counts, 1)
     ]
 

@@ -4,27 +4,29 @@ import io
 import os
 import re
 from collections.abc import Callable, Iterator
+from itertools import chain, starmap
 from typing import IO
 
 import numpy as np
 import polars as pl
 
-from postsum.arrays import Floats, Ints, batches
+from postsum.arrays import Array, Floats, Ints, batches
 from postsum.draws import names
 from postsum.draws.draws import Draws
 from postsum.draws.saved import SAVED_KEY, SAVED_PREFIX, saved_facts
 from postsum.draws.store import transposed
 from postsum.errors import PostsumError
 from postsum.write.destination import replacing
+from postsum.write.parquet import Column, write_parquet
 
 _PLAIN_NAME = re.compile(
     r"(?!(na|nan|inf|infinity|true|false)\Z)([^\W\d]|\.[^\W\d])[\w.:\[\]]*", re.I
 )
 
 
-def _bookkeeping(draws: Draws) -> tuple[dict[str, Floats | Ints], dict[str, Floats]]:
+def _bookkeeping(draws: Draws) -> tuple[dict[str, Array], dict[str, Array]]:
     """The columns that go before the variables, and after them."""
-    before: dict[str, Floats | Ints] = {}
+    before: dict[str, Array] = {}
     if (draws.run.from_sampler or len(draws.chain_lengths) > 1) and not draws.exact:
         iterations = np.concatenate([np.arange(1, length + 1) for length in draws.chain_lengths])
         before = {
@@ -55,12 +57,8 @@ def _quoted(text: str) -> str:
 def save_csv(draws: Draws, file: IO[bytes]) -> None:
     before, after = _bookkeeping(draws)
     header = [*before, *draws.names.all, *after]
-    blocks = (
-        [*(v[None] for v in before.values())],
-        _variables(draws),
-        [v[None] for v in after.values()],
-    )
-    store = transposed((block for group in blocks for block in group), draws.count, draws.workspace)
+    first, last = ([values[None] for values in side.values()] for side in (before, after))
+    store = transposed(chain(first, _variables(draws), last), draws.count, draws.workspace)
     text = len(before) + np.array(sorted(draws.text_columns), np.intp)
     classes = pl.Series([_quoted(label) for label in draws.classes], dtype=pl.String)
     if draws.run.approximation or draws.run.incomplete:
@@ -97,21 +95,15 @@ def _csv_lines(rows: Floats, text: Ints, classes: pl.Series) -> bytes:
 
 
 def save_parquet(draws: Draws, file: IO[bytes]) -> None:
-    from postsum.write.parquet import write_by_columns
-
     before, after = _bookkeeping(draws)
-    classes = pl.Series(draws.classes, dtype=pl.String)
-
-    def columns() -> Iterator[pl.Series]:
-        yield from (pl.Series(name, values) for name, values in before.items())
-        for column, values in enumerate(row for block in _variables(draws) for row in block):
-            series = pl.Series(draws.names.all[column], values)
-            if column in draws.text_columns:
-                series = classes.gather(series.fill_nan(None).cast(pl.UInt32)).alias(series.name)
-            yield series
-        yield from (pl.Series(name, values) for name, values in after.items())
-
-    write_by_columns(columns(), draws.count, {SAVED_KEY: saved_facts(draws)}, file)
+    variables = (
+        Column(
+            draws.names.all[column], values, draws.classes if column in draws.text_columns else None
+        )
+        for column, values in enumerate(chain.from_iterable(_variables(draws)))
+    )
+    columns = chain(starmap(Column, before.items()), variables, starmap(Column, after.items()))
+    write_parquet(columns, draws.count, {SAVED_KEY: saved_facts(draws)}, file)
 
 
 _SAVERS = {".csv": save_csv, ".parquet": save_parquet}

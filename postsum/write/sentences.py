@@ -81,7 +81,10 @@ class _Row:
 
 def _estimate(row: _Row) -> str:
     if "posterior" in row:
-        return f"{row['name']} has prior probability {row['prior']}, likelihood {row['likelihood']} and posterior probability {row['posterior']}"
+        return (
+            f"{row['name']} has prior probability {row['prior']}, likelihood {row['likelihood']} "
+            f"and posterior probability {row['posterior']}"
+        )
     before = (
         f"; its mean moved from {row['prior_mean']} to {row['mean']}" if "prior_mean" in row else ""
     )
@@ -107,8 +110,14 @@ def _event(row: _Row) -> str:
 
 def _contrast(row: _Row) -> str:
     if "a" not in row:
-        return f"{row['name']} is best with probability {row.probability('p_best')}, with expected rank {row['expected_rank']} and expected loss {row['expected_loss']}"
-    text = f"{row['name']} has posterior median {row['median']}{row.interval()}; the probability that {row['a']} exceeds {row['b']} is {row.probability('p_greater')}"
+        return (
+            f"{row['name']} is best with probability {row.probability('p_best')}, with expected "
+            f"rank {row['expected_rank']} and expected loss {row['expected_loss']}"
+        )
+    text = (
+        f"{row['name']} has posterior median {row['median']}{row.interval()}; the probability "
+        f"that {row['a']} exceeds {row['b']} is {row.probability('p_greater')}"
+    )
     return text + (
         f", and that it lies inside the stated range {row.probability('p_inside')}"
         if "p_inside" in row

@@ -31,7 +31,12 @@ def prob(
     prior_files = expanded(prior_draws or ())
     job.inputs += prior_files
     return job.report(
-        lambda *shared: prob(
-            *shared, given or (), classes, job.open(prior_files) if prior_files else None
+        lambda fit, selection, settings: prob(
+            fit,
+            selection,
+            settings,
+            given or (),
+            classes,
+            job.open(prior_files) if prior_files else None,
         )
     )

@@ -1,0 +1,155 @@
+"""Do the errors, the mode and the notices mean what they say? Simulated fits with known answers.
+
+Run with `make calibrate`. It exits 1 if a figure is outside its target.
+"""
+
+import sys
+
+import numpy as np
+import polars as pl
+from fits import autoregressive
+from scipy import optimize, stats
+
+import postsum
+
+FITS, CHAINS, DRAWS = 2_000, 4, 1_000
+random = np.random.default_rng(20270102)
+results = []
+
+
+def record(figure, value, low=-np.inf, high=np.inf, style=".1%"):
+    bounds = [
+        f"{word} {end:{style}}" for word, end in (("from", low), ("to", high)) if abs(end) < 9
+    ]
+    results.append(low <= value <= high)
+    print(f"| {figure} | {value:{style}} | {' '.join(bounds)} |{'' if results[-1] else ' MISSED'}")
+
+
+def simulated(distribution, rho, fits=FITS):
+    """`(draw, fit)`: chains with this marginal distribution, from an AR(1) Gaussian copula."""
+    normal = autoregressive(random, rho, (fits, CHAINS, DRAWS)).reshape(fits, -1).T
+    if distribution.dist.name == "norm":
+        return distribution.mean() + distribution.std() * normal
+    if isinstance(distribution.dist, stats.rv_discrete):
+        return np.searchsorted(distribution.cdf(np.arange(1000)), stats.norm.cdf(normal))
+    return distribution.ppf(stats.norm.cdf(normal))
+
+
+def loaded(values, **columns):
+    return postsum.load({"x": values, **columns}, chains=CHAINS)
+
+
+def covered(frame, field, error, truth):
+    return ((frame[field] - truth).abs() <= 2 * frame[error]).mean()
+
+
+def true_hdi(distribution, level=0.95):
+    def width(start):
+        return distribution.ppf(start + level) - distribution.ppf(start)
+
+    start = optimize.minimize_scalar(width, bounds=(0, 1 - level), options={"xatol": 1e-10}).x
+    return distribution.ppf([start, start + level])
+
+
+def coverage(name, distribution, rho):
+    draws, label = loaded(simulated(distribution, rho)), f"{name}, autocorrelation {rho}"
+    means = postsum.summarize(draws).to_polars()
+    record(f"Mean: {label}", covered(means, "mean", "mcse_mean", distribution.mean()), 0.92, 0.98)
+    for method, truths in (("eti", distribution.interval(0.95)), ("hdi", true_hdi(distribution))):
+        ends = postsum.interval(draws, method=method).to_polars()
+        target = (0.88, np.inf) if method == "hdi" and name != "normal" else (0.92, 0.98)
+        for end, truth in zip(("lower", "upper"), truths, strict=True):
+            share = covered(ends, end, f"mcse_{end}", truth)
+            record(f"{method.upper()} {end}: {label}", share, *target)
+    events = postsum.prob(draws, f"x < {distribution.ppf(0.1)}").to_polars()
+    share = ((events["probability_lower"] <= 0.1) & (events["probability_upper"] >= 0.1)).mean()
+    record(f"Probability: {label}", share, 0.92, 0.98)
+
+
+def weighted_coverage(rho):
+    """A standard normal prior and one observation of 1 with SD 1 give a mean of 0.5."""
+    frames = [
+        postsum.update({"x": x}, log_likelihood="normal_lpdf(1, x, 1)", chains=CHAINS).to_polars()
+        for x in simulated(stats.norm(), rho).T
+    ]
+    share = covered(pl.concat(frames), "mean", "mcse_mean", 0.5)
+    record(f"Weighted mean: autocorrelation {rho}", share, 0.92, 0.98)
+
+
+def modes():
+    known = {
+        "normal": (stats.norm(), 0),
+        "gamma(2)": (stats.gamma(2), 1),
+        "exponential": (stats.expon(), 0),
+        "lognormal": (stats.lognorm(1), np.exp(-1)),
+        "beta(2, 8)": (stats.beta(2, 8), 1 / 8),
+        "t(3)": (stats.t(3), 0),
+    }
+    errors = []
+    for name, (distribution, mode) in known.items():
+        found = postsum.summarize(loaded(distribution.rvs((4000, 1000), random)), stats="map")
+        errors.append(np.mean(abs(found.columns["map"] - mode)) / distribution.std())
+        record(f"Error of `map` in SDs: {name}", errors[-1], style=".3f")
+    record("Error of `map` in SDs: mean of the six", np.mean(errors), high=0.045, style=".3f")
+    is_narrow = random.random((4000, 1000)) < 0.35
+    mixture = np.where(
+        is_narrow,
+        5 + 0.3 * random.standard_normal(is_narrow.shape),
+        random.standard_normal(is_narrow.shape),
+    )
+    found = postsum.summarize(loaded(mixture), stats="map").columns["map"]
+    record("`map` finds the higher, lighter peak of a mixture", np.mean(abs(found - 5) < 0.2), 0.99)
+
+
+def alarm_rates(values):
+    report = postsum.summarize(loaded(values), method="hdi")
+    flagged = {notice.code: len(notice.names) / len(report) for notice in report.notices}
+    return {code: flagged.get(code, 0) for code in ("heavy_tail", "multimodal")}
+
+
+def alarms():
+    healthy = {
+        "normal": stats.norm(),
+        "gamma(2)": stats.gamma(2),
+        "gamma(0.5)": stats.gamma(0.5),
+        "beta(2, 8)": stats.beta(2, 8),
+        "beta(1, 1)": stats.uniform(),
+        "Poisson(3)": stats.poisson(3),
+        "Poisson(500)": stats.poisson(500),
+    }
+    for name, distribution in healthy.items():
+        for code, rate in alarm_rates(simulated(distribution, 0.3)).items():
+            record(f"False `{code}`: {name}", rate, high=0.01)
+    record(
+        "`heavy_tail` on a Cauchy", alarm_rates(simulated(stats.cauchy(), 0.3))["heavy_tail"], 0.9
+    )
+    peaks = simulated(stats.norm(), 0.3) + 4 * random.integers(2, size=(CHAINS * DRAWS, FITS))
+    record("`multimodal` on equal peaks 4 SDs apart", alarm_rates(peaks)["multimodal"], 0.9)
+
+
+def healthy_fit(variables):
+    """Of every ten variables one is constant, one a count, one a rare flag and one skewed."""
+    values = autoregressive(random, random.uniform(0, 0.3), (variables, CHAINS, DRAWS))
+    values[0::10], values[1::10] = 1.5, np.floor(np.exp(values[1::10]))
+    values[2::10], values[3::10] = values[2::10] > 2.3, np.exp(values[3::10])
+    return {"x": values.reshape(variables, -1).T}
+
+
+def healthy_fits_pass(variables, fits):
+    passes = [postsum.check(healthy_fit(variables), chains=CHAINS).passed for _ in range(fits)]
+    record(
+        f"`check` passes: {fits:,} healthy fits of {variables:,} variables", np.mean(passes), 0.99
+    )
+
+
+if __name__ == "__main__":
+    print("| Figure | Measured | Target |\n|---|--:|---|")
+    for rho in (0.3, 0.8):
+        coverage("normal", stats.norm(), rho)
+        coverage("gamma(2)", stats.gamma(2), rho)
+        weighted_coverage(rho)
+    modes()
+    alarms()
+    healthy_fits_pass(20, 1_000)
+    healthy_fits_pass(1_000, 300)
+    sys.exit(not all(results))
