@@ -94,6 +94,8 @@ def run() -> None:
         os.environ[variable] = "1"  # the blocks have the threads
     gc.set_threshold(200_000)  # importing makes many objects and no garbage
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-saved file goes too
+    if not any(argument.endswith(("/dev/stderr", "/dev/fd/2")) for argument in sys.argv):
+        console.hide_native_errors()
     status = main(sys.argv[1:])
     console.flush()
     os._exit(status)  # tearing down polars and the arrays would add a tenth to a small job

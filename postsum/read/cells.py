@@ -12,7 +12,7 @@ from postsum.arrays import Array, Bools, Floats, Ints
 from postsum.draws.store import ColumnStore
 from postsum.errors import PostsumError
 from postsum.read.lines import Piece
-from postsum.read.notation import MISSING, PADDING, TRUTHS, Notation, resembles_number
+from postsum.read.notation import MISSING, PADDING, TRUTHS, Notation, any_number, resembles_number
 from postsum.read.parts import Cells, Reading
 from postsum.read.split import Dialect, Rows, split_rows
 from postsum.text import shortened
@@ -174,10 +174,13 @@ class CellReader:
     def _not_a_number(self, column: int) -> PostsumError:
         line, word = self._first_word[column]
         name = self._names[self._wanted[column]]
+        hint = "Write a plain number, or NA if it is missing. Remove a row of units or of names."
+        if any_number(word) is not None:
+            hint = "Use one decimal mark throughout the file, and name it with --decimal."
+        elif not self._has_number[column]:
+            hint = "Write plain numbers, or pass --index if these are the labels of a long file."
         return PostsumError(
             f"{self._dialect.label}, line {line}: '{shortened(word)}' in the column "
             f"{shortened(name)} is not a number.",
-            "Write a plain number, or NA if it is missing; remove a row of units or a second "
-            "header. For another decimal mark pass --decimal, and for labels of a long file "
-            "pass --index.",
+            hint,
         )

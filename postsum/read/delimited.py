@@ -18,7 +18,7 @@ from postsum.read.split import Dialect, single_spaced
 from postsum.read.tables import open_table
 
 _SAMPLED_LINES, _SAMPLED_BYTES = 60, 2**16
-_EMPTY = re.compile(rb'[\s,;|\x1a]*|[\s,;]*""[\s,;"]*[,;\t][\s,;"]*|```.*\s*')
+_EMPTY = re.compile(rb'(?:[\s,;|\x1a]|"")*+|```.*\s*')
 # A spreadsheet's error code, such as #N/A, is a cell and not a comment.
 _COMMENT = re.compile(rb"#(?!N/A|[A-Z/0]+[!?])")
 _SPACED_COMMENT = re.compile(rb"#[ \n]")

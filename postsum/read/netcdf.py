@@ -85,7 +85,9 @@ def open_netcdf(file: IO[bytes], label: str, reading: Reading) -> Opened:
 def _format_errors(label: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, LookupError, ValueError, RuntimeError, TypeError, OverflowError) as error:
+    except (PostsumError, MemoryError):
+        raise
+    except Exception as error:  # h5py maps HDF5's errors to nearly every built-in exception
         raise PostsumError(
             f"{label} is cut off, damaged or not from ArviZ: {error}.",
             "Save it again with `idata.to_netcdf(...)`.",
