@@ -36,7 +36,7 @@ class Keys(NamedTuple):
         return keys
 
 
-def find_keys(columns: Mapping[str, Floats], stacks: Ints | None, label: str) -> Keys:
+def find_keys(columns: Mapping[str, Floats], stacks: Ints | None, has_text: bool, label: str) -> Keys:
     """`stacks` numbers the tables, where several are stacked in one file."""
     used = []
     chain = draw = None
@@ -54,7 +54,7 @@ def find_keys(columns: Mapping[str, Floats], stacks: Ints | None, label: str) ->
     chain = dense_ranks(chain)
     for name in _in_order(columns, DRAW_NUMBERS, _PLAIN_NAMES[1:]):
         values = _whole_numbers(columns[name], name, label)
-        if values is not None and (name in DRAW_NUMBERS or _looks_like_draws(chain, values)):
+        if values is not None and (name in DRAW_NUMBERS or _looks_like_draws(chain, values, has_text)):
             used.append(name)
             draw = values if draw is None else draw
     return Keys(chain, draw, used, has_chains)
@@ -94,15 +94,15 @@ def _looks_like_chains(values: Ints) -> bool:
     return bool(is_stacked or counts.min() == counts.max())
 
 
-def _looks_like_draws(chain: Ints, values: Ints) -> bool:
-    """Numbers of draws occur equally often, or count up; the values of a variable do neither."""
+def _looks_like_draws(chain: Ints, values: Ints, has_text: bool) -> bool:
+    """Numbers of draws count up, or are evenly spaced and recur equally often."""
     counts = np.bincount(dense_ranks(Keys(chain, values, [], False).combined()))
     if counts.max() == 1:
         return True
-    is_even = np.bincount(counts).max() >= max(2, 0.9 * len(counts) - 1)
-    counts_up = np.mean(np.diff(values) > 0) > 0.8
-    return bool(len(np.unique(values)) > 2 and (is_even or counts_up)) or (
-        len(counts) > 1
-        and counts.min() == counts.max()
-        and bool(np.all(np.diff(values) >= 0) or chain.any())
-    )
+    steps, distinct = np.diff(values), np.unique(values)
+    is_sorted = np.mean(steps >= 0) > 0.99
+    if len(distinct) <= 2:  # likelier a variable of 0 and 1, unless more speaks for a long file
+        is_even = len(distinct) == 2 and counts.min() == counts.max()
+        return bool(is_even and (is_sorted or has_text or chain.any()))
+    is_even = np.bincount(counts).max() > 0.7 * len(counts) and np.ptp(np.diff(distinct)) == 0
+    return bool(is_even or is_sorted or np.mean(steps > 0) > 0.8)

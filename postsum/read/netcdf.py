@@ -11,21 +11,14 @@ import numpy as np
 from postsum import limits
 from postsum.arrays import Floats, Ints, batches
 from postsum.draws.draws import Run
-from postsum.draws.names import AT_MAX_DEPTH, DEPTH, DIVERGENT, ENERGY, Label, element_name
+from postsum.draws.names import Label, element_name
 from postsum.draws.store import ColumnStore
 from postsum.errors import PostsumError, missing_extra
+from postsum.read.foreign_names import SAMPLE_STATS
 from postsum.read.parts import Opened, Part, Reading, check_names
 from postsum.text import number_label
 
 _BATCH_VALUES = 2**23
-_SAMPLE_STATS = {
-    "diverging": DIVERGENT,
-    "energy": ENERGY,
-    "tree_depth": DEPTH,
-    "depth": DEPTH,
-    "reached_max_treedepth": AT_MAX_DEPTH,
-    "maxdepth_reached": AT_MAX_DEPTH,
-}
 _STATS_GROUPS = {"prior": "sample_stats_prior", "warmup_posterior": "warmup_sample_stats"}
 
 
@@ -107,9 +100,9 @@ def _find_variables(root: Any, group: str, label: str) -> list[_Variable]:
     if stats not in groups or stats == group:
         return variables
     sampler = {
-        _SAMPLE_STATS[stat.name]: stat._replace(name=_SAMPLE_STATS[stat.name])
+        SAMPLE_STATS[stat.name]: stat._replace(name=SAMPLE_STATS[stat.name])
         for stat in _sampled(root[stats])
-        if stat.name in _SAMPLE_STATS and not stat.dimensions
+        if stat.name in SAMPLE_STATS and not stat.dimensions
     }
     for stat in sampler.values():
         if any(stat.length(axis) != variables[0].length(axis) for axis in ("chain", "draw")):

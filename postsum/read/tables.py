@@ -1,26 +1,23 @@
 """A table of any format, understood: bookkeeping set aside, rows in order, long files widened."""
 
-import ast
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from postsum.arrays import Ints
 from postsum.draws.draws import Run
-from postsum.draws.names import DIVERGENT, element_name
 from postsum.draws.store import View
 from postsum.errors import PostsumError, suggestion
 from postsum.read import bookkeeping
 from postsum.read.bookkeeping import Keys, find_keys
+from postsum.read.foreign_names import usual_names
 from postsum.read.parts import Cells, Opened, Part, Reading, Table, check_names
 
 _WIDEST_LONG_FILE = 200
-_SAMPLER_NAMES = {"diverging": DIVERGENT, "energy": "energy__", "tree_depth": "treedepth__"}
 
 
 def open_table(table: Table, reading: Reading) -> Opened:
-    table = table._replace(names=[_arviz_name(name) for name in table.names])
+    table = table._replace(names=usual_names(table.names))
     check_names(table.names, table.label)
     for name in reading.options.index_columns:
         if name not in table.names:
@@ -39,21 +36,6 @@ def open_table(table: Table, reading: Reading) -> Opened:
         return _in_draw_order(table, cells, keys, np.searchsorted(read, variables[columns]))
 
     return Opened(table.label, [table.names[c] for c in variables], load, table.dimensions)
-
-
-def _arviz_name(name: str) -> str:
-    """`('posterior', 'theta[0]', 'Choate')` is `theta[Choate]`."""
-    if not (name.startswith("('") and name.endswith(")")) or len(name) > 1000:
-        return name
-    try:
-        parts = [str(part) for part in ast.literal_eval(re.sub(r"np\.\w+(?=\()", "", name))]
-    except (ValueError, SyntaxError, TypeError):
-        return name
-    group = "posterior" if len(parts) < 2 or "[" in parts[0] else parts.pop(0)
-    variable = element_name(parts[0].partition("[")[0], tuple(parts[1:])) if parts[1:] else parts[0]
-    if group == "sample_stats":
-        return _SAMPLER_NAMES.get(variable, f"sample_stats.{variable}__")
-    return variable if group == "posterior" else f"{group}.{variable}"
 
 
 def _names_depend_on_values(names: list[str]) -> bool:
@@ -96,7 +78,7 @@ def _keys_of(table: Table, cells: Cells, names: Sequence[str], reading: Reading)
     stacks = None
     if cells.restarts:
         stacks = np.searchsorted(cells.restarts, np.arange(rows), side="right")
-    keys = find_keys(columns or {"": np.empty(rows)}, stacks, table.label)
+    keys = find_keys(columns or {"": np.empty(rows)}, stacks, bool(cells.text), table.label)
     if stacks is not None and keys.chain.max() > stacks.max() and not reading.options.pool:
         raise PostsumError(
             f"{table.label} joins several tables that each hold several chains, so they look "

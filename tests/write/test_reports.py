@@ -1,0 +1,179 @@
+import csv
+import io
+import json
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from markdown_it import MarkdownIt
+
+import postsum
+from postsum.write import numbers
+from postsum.write.markup import latex_text
+from tests.support import JUDGMENTS, ROOT, SCHOOL, as_csv, normal
+
+COMMANDS = {
+    "summarize": ["summarize", *JUDGMENTS, "p", "lp__", "1 / u[3]"],
+    "interval": ["interval", *JUDGMENTS, "sigma", "--level", "50", "--level", "89"],
+    "prob": ["prob", *JUDGMENTS, "p[2] < p[1]", "p[1] > 0.99"],
+    "contrast": ["contrast", *JUDGMENTS, "p", "--reference", "p[1]", "--rope", "-0.05,0.05"],
+    "rank": ["contrast", *JUDGMENTS, "p", "--rank"],
+    "transform": ["transform", *JUDGMENTS, "odds = odds(p[1])"],
+    "update": ["update", SCHOOL, "--prior", "prior", "--likelihood", "trousers"],
+    "check": ["check", *JUDGMENTS, "--min-ess", "1000"],
+}
+ODD_NAMES = ["a|b_c $1% & <i>[x]\\", "=1+1", "\x1b[31mred", "b:smile:c", "*[bold]*", "$x^2$"]
+SHOWN_NAMES = [name.replace("\x1b", "\\x1b") for name in ODD_NAMES]
+
+
+@pytest.fixture
+def odd(write):
+    return write(as_csv(**{name: normal(seed) for seed, name in enumerate(ODD_NAMES)}))
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("format", ["table", "markdown", "latex", "text"])
+def test_layout_for_people(run, snapshot, command, format):
+    out = run(COMMANDS[command], "--format", format).out
+    assert out == snapshot
+    assert format != "table" or max(map(len, out.splitlines())) <= 80
+
+
+@pytest.mark.parametrize("format", ["json", "jsonl", "csv"])
+def test_layout_for_programs(run, write, snapshot, format):
+    assert run("summarize", write("a,b\n1,2\n3,NA\n"), "--format", format).out == snapshot
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_json_lines_and_csv_are_the_rows_of_the_json(run, command):
+    rows = run(COMMANDS[command], "--json").report["results"]
+    assert [
+        json.loads(line) for line in run(COMMANDS[command], "--format", "jsonl").out.splitlines()
+    ] == rows
+    table = csv.DictReader(io.StringIO(run(COMMANDS[command], "--format", "csv").out))
+    for cells, row in zip(table, rows, strict=True):
+        assert {
+            k: None if row[k] is None else type(row[k])(cell) for k, cell in cells.items()
+        } == row
+
+
+def test_names_stay_text(run, odd):
+    assert list(run("summarize", odd, "--json").rows) == ODD_NAMES
+    for format in ("table", "text"):
+        out = run("summarize", odd, "--format", format).out
+        assert all(name in out for name in SHOWN_NAMES)
+    cells = [
+        row[0] for row in csv.reader(io.StringIO(run("summarize", odd, "--format", "csv").out))
+    ]
+    assert cells[1:] == [f"'{name}" if name[0] == "=" else name for name in SHOWN_NAMES]
+    html = MarkdownIt().enable("table").render(run("summarize", odd, "--format", "markdown").out)
+    assert [row[0].text for row in ElementTree.fromstring(f"<p>{html}</p>").iter("tr")][
+        1:
+    ] == SHOWN_NAMES
+    assert "\x1b" not in run("summarize", odd, "\x1b[31mrod").err
+
+
+def test_latex_escapes():
+    assert (
+        latex_text("[a]_b $%&<\\ θ--")
+        == r"{[}a{]}\_b \$\%\&\textless{}\textbackslash{} $\theta$-{}-"
+    )
+
+
+@pytest.mark.parametrize("width", [40, 80])
+def test_nothing_is_cut_and_decimals_line_up(width):
+    name = "a_very_long_name_" * 2
+    report = postsum.summarize({name: 12345.678 + normal() / 50, "b": normal(1)}, chains=4)
+    table = postsum.render(report, width=width)
+    assert name in table
+    assert max(map(len, table.splitlines())) <= width
+    first, second = [line for line in table.splitlines() if re.search(r"\d\.\d", line)][:2]
+    assert "12345.678" in first
+    assert first.index(".") == second.index(".")
+
+
+@pytest.mark.parametrize(("rhat", "shown"), [(1.014, "1.014!"), (1.0102, "1.0102!")])
+def test_a_high_rhat_is_not_rounded_away(rhat, shown):
+    report = postsum.summarize({"x": np.append(normal(size=3000), normal(1, 1000) + 1)}, chains=4)
+    report.columns["rhat"][0] = rhat
+    table = postsum.render(report)
+    assert shown in table
+    assert "! high R-hat" in table
+
+
+def test_documents_show_the_digits_that_the_error_supports():
+    def shown(size, **options):
+        report = postsum.summarize({"x": 5 + normal(size=size)}, stats="mean")
+        return postsum.render(report, "markdown", **options).splitlines()[2].split("|")[2].strip()
+
+    assert [len(shown(400)), len(shown(40_000)), len(shown(400, digits=5))] == [3, 4, 6]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (numbers.share(0.99975, 3), "0.9998"),
+        (numbers.share(0.00004, 2), "0.00004"),
+        (numbers.keeping_sign(-0.0004, -2), "-0.0004"),
+        (numbers.to_place(-0.0004, -2), "0.00"),
+        (numbers.to_place(1.234e-18, -20), "1.23e-18"),
+        (numbers.significant(0.09996, 2), "0.10"),
+        (numbers.from_log(-5000, 3), "3.37e-2172"),
+    ],
+)
+def test_rounding(text, expected):
+    assert text == expected
+
+
+KINDS = ["density", "forest", "trace", "rank"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_terminal_plots(run, snapshot, monkeypatch, kind):
+    arguments = "plot", JUDGMENTS, "sigma", "sum(u > 0)", "--kind", kind
+    assert run(*arguments).out == snapshot
+    monkeypatch.setattr("locale.getencoding", lambda: "ANSI_X3.4-1968")
+    plain = run(*arguments).out
+    assert plain.isascii()
+    assert "\\u" not in plain
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_names_stay_text_in_plots(run, odd, tmp_path, kind):
+    assert all(name in run("plot", odd, "--kind", kind).out for name in SHOWN_NAMES)
+    assert run("plot", odd, "--kind", kind, "-o", "plot.svg").status == 0
+    assert set(SHOWN_NAMES) <= set(ElementTree.parse(tmp_path / "plot.svg").getroot().itertext())
+
+
+@pytest.mark.parametrize(("name", "magic"), [("plot.png", b"\x89PNG"), ("plot.PDF", b"%PDF")])
+def test_picture_files_of_awkward_draws(run, tmp_path, name, magic):
+    quantities = ["1", "sigma > 0.3", "log(u[1])", "ifelse(sigma > 1, inf, sigma)"]
+    assert run("plot", JUDGMENTS, quantities, "-o", name).status == 0
+    assert (tmp_path / name).read_bytes().startswith(magic)
+
+
+def test_a_density_honours_bounds_and_weights():
+    from postsum.analyses.plot import plot
+    from postsum.options import Selection, Settings
+
+    x = np.linspace(0, 8, 20_001)
+    (curve,) = plot(postsum.load({"x": x, ".log_weight": -x}), Selection(), Settings()).panels
+    assert curve.x[0] == 0
+    assert curve.y == pytest.approx(np.exp(-curve.x), abs=0.1)
+
+
+def test_plots_say_what_they_leave_out_and_mark_divergences(run, write):
+    assert "Left out 6 more" in run("plot", JUDGMENTS, "y = sigma * x", "--at", "x=1:30").out
+    file = write(as_csv(x=normal(), divergent__=np.arange(4000) == 1500))
+    (marks,) = [
+        line
+        for line in run("plot", file, "--kind", "trace").out.splitlines()
+        if line.strip() == "^"
+    ]
+    assert marks.index("^") == pytest.approx(44, abs=1)
+
+
+def test_the_plot_extra_is_named(run, monkeypatch):
+    monkeypatch.setattr("postsum.write.picture_files.find_spec", lambda name: None)
+    assert run("plot", ROOT / "absent.csv", "-o", "plot.png").refused("pip install '.[plot]'")
