@@ -13,9 +13,8 @@ from postsum.engine import run_facts
 from postsum.engine.measure import Figures, measure
 from postsum.engine.notices import CONVERGENCE, ESS_PER_CHAIN, TAIL_CHECK, notices_for
 from postsum.engine.run_facts import FEWEST_DRAWS, WeightHealth
-from postsum.expressions.quantity import concatenated
 from postsum.options import Selection, Settings
-from postsum.quantities.selection import Resolver
+from postsum.quantities.selection import Resolver, joined
 from postsum.report import Report, text_column
 from postsum.statistics.mixing import ebfmi
 from postsum.statistics.tails import HEAVY
@@ -60,7 +59,7 @@ class _Rule(NamedTuple):
 
 def check(fit: Fit, selection: Selection, settings: Settings, limits: Limits) -> Report:
     selected = Resolver(fit, selection).load()
-    draws, quantity = selected.draws, concatenated(selected.quantities)
+    draws, quantity = selected.draws, joined(selected.quantities)
     figures = measure(draws, quantity, CONVERGENCE | TAIL_CHECK, settings.skip_missing)
     names = quantity.names()
     never_moved = selection.is_default and bool(figures["is_constant"].all())

@@ -10,10 +10,10 @@ from postsum.arrays import Array, Bools, Floats, Ints
 from postsum.draws.draws import Draws, Fit
 from postsum.engine import fields
 from postsum.errors import PostsumError, chosen
-from postsum.expressions.quantity import Quantity, Shape, as_operand, concatenated
+from postsum.expressions.quantity import Quantity, Shape, as_operand
 from postsum.options import Selection, Settings, parse_numbers
 from postsum.quantities.pairs import Pairs, pairs_of
-from postsum.quantities.selection import Resolver
+from postsum.quantities.selection import Resolver, joined
 from postsum.report import Report, text_column
 
 
@@ -104,7 +104,7 @@ def _ranking(fit: Fit, selection: Selection, settings: Settings, how: Comparison
             "Run the contrast and the ranking separately.",
         )
     selected = _resolver(fit, selection).load()
-    return rank(selected, concatenated(selected.quantities), settings, how.lower_is_better)
+    return rank(selected, joined(selected.quantities), settings, how.lower_is_better)
 
 
 def _rope(text: str) -> list[float]:

@@ -15,9 +15,9 @@ from postsum.engine.intervals import Interval
 from postsum.engine.measure import map_blocks
 from postsum.engine.notices import notices_for
 from postsum.errors import PostsumError, chosen
-from postsum.expressions.quantity import Quantity, concatenated
+from postsum.expressions.quantity import Quantity
 from postsum.options import Selection, Settings
-from postsum.quantities.selection import Resolver
+from postsum.quantities.selection import Resolver, joined
 from postsum.report import Notice, Report, text_column
 
 _METHODS = dict.fromkeys((*intervals.METHODS, "hdr", "simultaneous"))
@@ -31,7 +31,7 @@ def interval(
     chosen(_METHODS, method, "--method")
     levels = list(dict.fromkeys(levels or [settings.level]))
     selected = Resolver(fit, selection).load()
-    draws, quantity = selected.draws, concatenated(selected.quantities)
+    draws, quantity = selected.draws, joined(selected.quantities)
     notices: list[Notice] = []
     if method == "hdr":
         by_level: list[Field] = [partial(_region, level=level) for level in levels]
@@ -95,13 +95,12 @@ def _joint_depths(
 
     def depths_in(values: Floats) -> Floats:
         block = Block(values, layout)
-        if block.has_nan.any():
+        if skip_missing and block.has_nan.any():
             raise PostsumError(
-                "Some draws are NaN, so no intervals can hold jointly"
-                + (", even with --skip-missing." if skip_missing else "."),
-                "Leave those quantities out with --exclude; `postsum check` names them.",
+                "Quantities that miss different draws have no joint intervals.",
+                "Leave out --skip-missing, or --exclude the quantities with NaN draws.",
             )
-        return depth_of_draws(block.sample)
+        return np.asarray(np.min(depth_of_draws(block.sample)[~block.has_nan], axis=0, initial=0.5))
 
     depths = reduce(np.minimum, map_blocks(draws, quantity, depths_in))
     sample = Block(np.zeros((1, draws.count)), layout).sample.like(-depths[None])

@@ -14,9 +14,8 @@ from postsum.engine.block import Block
 from postsum.engine.fields import FIELDS
 from postsum.engine.notices import notices_for
 from postsum.errors import PostsumError, chosen
-from postsum.expressions.quantity import Shape, concatenated
 from postsum.options import Selection, Settings
-from postsum.quantities.selection import Resolver
+from postsum.quantities.selection import Resolver, joined
 from postsum.report import Report, text_column
 from postsum.statistics import density, peaks
 from postsum.statistics.ranks import mean_ranks
@@ -126,13 +125,13 @@ def plot(fit: Fit, selection: Selection, settings: Settings, kind: str = "densit
     panel, most, needs_chains = chosen(KINDS, kind, "--kind")
     interval = chosen(intervals.METHODS, settings.method, "--method")(settings.level)
     selected = Resolver(fit, selection).load()
-    draws, everything = selected.draws, concatenated(selected.quantities)
+    draws, everything = selected.draws, joined(selected.quantities)
     if needs_chains and draws.exact:
         raise PostsumError(
             f"An exact table has no chains for --kind {kind}.", "Use density or forest."
         )
     count = min(most, everything.size)
-    quantity = everything.at(np.arange(count), Shape([()] * count))
+    quantity = everything.only(np.arange(count))
 
     def panels(block: Block) -> Array:
         drawn = (None if block.has_nan[row] else panel(block, row) for row in range(block.rows))

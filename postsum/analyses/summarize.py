@@ -12,9 +12,8 @@ from postsum.engine.block import Block
 from postsum.engine.fields import FIELDS, Field
 from postsum.engine.notices import TAIL_CHECK
 from postsum.errors import PostsumError, chosen
-from postsum.expressions.quantity import concatenated
 from postsum.options import Selection, Settings, parse_numbers
-from postsum.quantities.selection import Resolver
+from postsum.quantities.selection import Resolver, joined
 from postsum.report import Report
 
 _LINEAR = "linear:UNDER,OVER"
@@ -33,7 +32,7 @@ def summarize(
     extra, errors = _loss_fields(loss) if loss else ({}, {})
     shown = [*dict.fromkeys(shown or SUMMARY), *(["estimate", "expected_loss"] if loss else [])]
     selected = Resolver(fit, selection).load()
-    quantity = concatenated(selected.quantities)
+    quantity = joined(selected.quantities)
     report = tabulate("summarize", selected, quantity, shown, settings, extra, errors)
     report.details |= {"loss": loss} if loss else {}
     return report

@@ -13,9 +13,9 @@ from postsum.engine.fields import FIELDS
 from postsum.engine.measure import measure
 from postsum.errors import PostsumError, suggestion
 from postsum.expressions import functions
-from postsum.expressions.quantity import Quantity, Shape, concatenated, stored
+from postsum.expressions.quantity import Quantity, Shape, stored
 from postsum.options import Selection, Settings
-from postsum.quantities.selection import Resolver
+from postsum.quantities.selection import Resolver, joined
 from postsum.read.bookkeeping import ALWAYS
 from postsum.report import Report
 
@@ -31,7 +31,7 @@ def transform(
     selected = Resolver(fit, selection).load(everything=save)
     quantities = [_applied(apply, q) for q in selected.quantities] if apply else selected.quantities
     saved = with_columns(selected.draws, quantities) if save else None
-    report = tabulate("transform", selected, concatenated(quantities), SUMMARY, settings)
+    report = tabulate("transform", selected, joined(quantities), SUMMARY, settings)
     at_means = Draws(
         selected.draws.names,
         _Means(selected.draws, settings.skip_missing),
@@ -40,9 +40,10 @@ def transform(
         text_columns=selected.draws.text_columns,
         classes=selected.draws.classes,
     )
-    report.columns["at_means"] = np.concatenate(
-        [_at(at_means, quantity) for quantity in quantities]
-    )
+    found = {
+        n: v for q in quantities for n, v in zip(q.names(), _at(at_means, q).tolist(), strict=True)
+    }
+    report.columns["at_means"] = np.array(list(found.values()))
     return report, saved
 
 
@@ -95,9 +96,8 @@ def with_columns(draws: Draws, quantities: list[Quantity]) -> Draws:
     The columns of weights are left out: a save writes them from the draws' own weights.
     """
     derived = [quantity for quantity in quantities if quantity.columns is None]
-    added = concatenated(derived)
-    first_rows = {name: row for row, name in reversed(list(enumerate(added.names())))}
-    new_names = sorted(first_rows, key=first_rows.__getitem__)
+    added = joined(derived)
+    new_names = added.names()
     for name in new_names:
         if name in draws.names.column_of or name in (*ALWAYS, *WEIGHT_COLUMNS):
             raise PostsumError(
@@ -111,10 +111,9 @@ def with_columns(draws: Draws, quantities: list[Quantity]) -> Draws:
         if (axes := quantity.shape.flattened().dimensions) and quantity.name(0).endswith("]")
         if len(axes) == len(quantity.shape.label(0))
     }
-    rows = np.array([first_rows[name] for name in new_names], np.intp)
     return replace(
         draws,
         names=Names([*(draws.names.all[column] for column in kept), *new_names], dimensions),
-        values=_Extended(draws, kept, added.at(rows, Shape([()] * len(rows)))),
+        values=_Extended(draws, kept, added),
         text_columns=frozenset(np.flatnonzero(np.isin(kept, list(draws.text_columns))).tolist()),
     )

@@ -17,7 +17,7 @@ from postsum.engine.run_facts import WeightHealth
 from postsum.errors import PostsumError
 from postsum.expressions.quantity import Quantity, concatenated
 from postsum.options import Selection, Settings
-from postsum.quantities.selection import Resolver, Selected
+from postsum.quantities.selection import Resolver, Selected, joined
 from postsum.report import Notice, Report, text_column
 from postsum.text import listed, number_label
 
@@ -126,7 +126,7 @@ def _log_likelihood(draws: Draws, terms: Quantity, is_plain: bool, is_possible: 
 
 
 def _draws_report(updated: Selected, before: Draws, settings: Settings) -> Report:
-    quantity = concatenated(updated.quantities)
+    quantity = joined(updated.quantities)
     report = tabulate("update", updated, quantity, SUMMARY, settings)
     prior = measure(
         before, quantity, {name: FIELDS[name] for name in ("mean", "sd")}, settings.skip_missing

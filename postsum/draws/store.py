@@ -93,11 +93,14 @@ class ColumnStore:
     def take(self, columns: Ints) -> Floats:
         spans = list(zip(*(part.tolist() for part in runs(columns)), strict=True))
         rows = slice(spans[0][0], sum(spans[0])) if len(spans) == 1 else columns
-        parts = [
-            self._recall(slab, spans, length) if isinstance(slab, list) else slab[rows]
-            for length, slab in self._slabs
-        ]
-        return np.concatenate(parts, axis=1) if parts else np.empty((len(columns), 0))
+        taken = np.empty((len(columns), self.length))
+        start = 0
+        for length, slab in self._slabs:
+            taken[:, start : start + length] = (
+                self._recall(slab, spans, length) if isinstance(slab, list) else slab[rows]
+            )
+            start += length
+        return taken
 
     def _recall(self, pieces: list[_Spilled], spans: list[tuple[int, int]], length: int) -> Floats:
         out = np.empty((sum(count for _, count in spans), length))

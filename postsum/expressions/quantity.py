@@ -130,6 +130,10 @@ class Quantity(NamedTuple):
             operands=tuple(Operand(quantity, own[rows]) for quantity, own in self.operands),
         )
 
+    def only(self, rows: Ints) -> "Quantity":
+        """These rows, as a plain list."""
+        return self.at(rows, listing(len(rows)))
+
     def named(self, name: str) -> "Quantity":
         return self._replace(
             spell=lambda row: element_name(name, self.shape.label(row)), spells_grid=True

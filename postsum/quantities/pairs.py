@@ -10,6 +10,7 @@ from postsum.arrays import Ints
 from postsum.errors import PostsumError
 from postsum.expressions.combine import aligned
 from postsum.expressions.quantity import Quantity, Shape, concatenated
+from postsum.quantities.selection import joined
 
 
 class Pairs(NamedTuple):
@@ -34,7 +35,7 @@ def pairs_of(
         rows = np.arange(sides[0].size)
         pairs = Pairs(concatenated(sides), rows, len(rows) + rows)
     else:
-        members = concatenated(quantities)
+        members = joined(quantities)
         pairs = Pairs(members, *_every_pair([np.arange(members.size)]))
     if not len(pairs.first):
         raise PostsumError(
@@ -56,7 +57,7 @@ def _against(quantities: Sequence[Quantity], reference: Quantity) -> Pairs:
             f"--reference must be a single quantity, not {reference.size:,}.",
             f"Pick one, such as '{reference.name(0)}'.",
         )
-    members = concatenated([*quantities, reference])
+    members = concatenated([joined(quantities), reference])
     *others, name = members.names()
     first = np.flatnonzero([other != name for other in others])
     return Pairs(members, first, np.full(len(first), len(others)))

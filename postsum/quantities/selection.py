@@ -10,7 +10,7 @@ from postsum.draws.draws import Draws, Fit
 from postsum.draws.names import Label, array_of, is_reported
 from postsum.errors import PostsumError
 from postsum.expressions.grid import Grid
-from postsum.expressions.quantity import Quantity, Shape, stored
+from postsum.expressions.quantity import Quantity, Shape, concatenated, stored
 from postsum.expressions.scope import Scope
 from postsum.options import Selection
 from postsum.text import listed
@@ -22,6 +22,15 @@ class Selected(NamedTuple):
     draws: Draws
     quantities: list[Quantity]
     left_out: list[str]
+
+
+def joined(quantities: Sequence[Quantity]) -> Quantity:
+    """The rows of all the quantities, each only once, however the selections overlap."""
+    whole = concatenated(quantities)
+    if len(quantities) == 1:
+        return whole
+    firsts = {name: row for row, name in reversed(list(enumerate(whole.names())))}
+    return whole if len(firsts) == whole.size else whole.only(np.array(sorted(firsts.values())))
 
 
 class Resolver:

@@ -1,11 +1,11 @@
 """The columns that say which chain and which draw a row belongs to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from postsum.arrays import Floats, Ints
+from postsum.arrays import Array, Floats, Ints
 from postsum.errors import PostsumError
 from postsum.read.header import ROW_NAMES
 
@@ -32,53 +32,60 @@ class Keys(NamedTuple):
     def combined(self) -> Ints:
         """One number for each draw, in the order of the chains."""
         draw = np.arange(len(self.chain)) if self.draw is None else self.draw
-        keys: Ints = self.chain * (int(draw.max()) + 1) + draw
+        keys = self.chain.astype(np.intp)
+        keys *= int(draw.max()) + 1
+        keys += draw
         return keys
 
 
-def find_keys(columns: Mapping[str, Floats], stacks: Ints | None, has_text: bool, label: str) -> Keys:
-    """`stacks` numbers the tables, where several are stacked in one file."""
+def find_keys(
+    names: Sequence[str], column: Callable[[str], Floats], stacks: Ints, has_text: bool, label: str
+) -> Keys:
+    """`column` reads one of the candidate `names`. `stacks` numbers each row's table, since one
+    file may hold several."""
     used = []
     chain = draw = None
-    numbered = any(name in DRAW_NUMBERS or name.lower() in _PLAIN_NAMES[1:] for name in columns)
-    for name in _in_order(columns, [CHAIN], ["chain"]):
-        values = _whole_numbers(columns[name], name, label)
+    numbered = any(name in DRAW_NUMBERS or name.lower() in _PLAIN_NAMES[1:] for name in names)
+    for name in _in_order(names, [CHAIN], ["chain"]):
+        values = _whole_numbers(column(name), name, label)
         if values is not None and (name == CHAIN or numbered or _looks_like_chains(values)):
             used.append(name)
             chain = values if chain is None else chain
     has_chains = chain is not None
-    if chain is None:
-        chain = np.zeros(len(next(iter(columns.values()))), np.intp) if stacks is None else stacks
-    elif stacks is not None:
-        chain = stacks * (int(chain.max()) + 1) + chain
-    chain = dense_ranks(chain)
-    for name in _in_order(columns, DRAW_NUMBERS, _PLAIN_NAMES[1:]):
-        values = _whole_numbers(columns[name], name, label)
-        if values is not None and (name in DRAW_NUMBERS or _looks_like_draws(chain, values, has_text)):
+    chain = dense_ranks(stacks if chain is None else Keys(stacks, chain, [], False).combined())
+    for name in _in_order(names, DRAW_NUMBERS, _PLAIN_NAMES[1:]):
+        values = _whole_numbers(column(name), name, label)
+        if values is not None and (
+            name in DRAW_NUMBERS or _looks_like_draws(chain, values, has_text)
+        ):
             used.append(name)
             draw = values if draw is None else draw
     return Keys(chain, draw, used, has_chains)
 
 
 def dense_ranks(values: Ints) -> Ints:
-    """0, 1, 2, ... for the distinct non-negative values, in their order."""
+    """0, 1, 2, ... for the distinct non-negative values, in their order, in the smallest type."""
     if values.max() > 4 * len(values):
-        return np.unique(values, return_inverse=True)[1]
-    ranks: Ints = (np.cumsum(np.bincount(values) > 0) - 1)[values]
-    return ranks
+        values = np.unique(values, return_inverse=True)[1]
+    is_present = np.zeros(int(values.max()) + 1, bool)
+    is_present[values] = True
+    return _compact(np.cumsum(is_present) - is_present)[values]
 
 
-def _in_order(
-    columns: Mapping[str, Floats], exact: Sequence[str], plain: Sequence[str]
-) -> list[str]:
-    named = [name for kind in plain for name in columns if name.lower() == kind]
-    return [name for name in exact if name in columns] + named
+def _compact(counts: Array) -> Ints:
+    """A long file has tens of millions of rows, and small integers also sort faster."""
+    return counts.astype(np.min_scalar_type(-int(counts.max()) - 1))
+
+
+def _in_order(names: Sequence[str], exact: Sequence[str], plain: Sequence[str]) -> list[str]:
+    named = [name for kind in plain for name in names if name.lower() == kind]
+    return [name for name in exact if name in names] + named
 
 
 def _whole_numbers(values: Floats, name: str, label: str) -> Ints | None:
-    is_valid = (values >= 0) & (values < 2**40) & (values == np.floor(values))
+    is_valid = (values >= 0) & (values < 2**32) & (values == np.floor(values))
     if is_valid.all():
-        return values.astype(np.intp)
+        return _compact(values)
     if name.startswith(".") and not np.isnan(values).all():
         raise PostsumError(
             f"In {label}, the column {name} is missing or not a count in row "

@@ -1,4 +1,4 @@
-"""Column names from ArviZ and Turing, as postsum knows them."""
+"""Column names from ArviZ, CmdStanPy and Turing, as postsum knows them."""
 
 import ast
 import re
@@ -13,6 +13,7 @@ SAMPLE_STATS = {
     "reached_max_treedepth": AT_MAX_DEPTH,
     "maxdepth_reached": AT_MAX_DEPTH,
 }
+_CMDSTANPY = {"chain__": ".chain", "iter__": ".iteration", "draw__": ".draw"}
 _TURING = {"numerical_error": DIVERGENT, "hamiltonian_energy": ENERGY, "tree_depth": DEPTH} | {
     name: f"{name}__"
     for name in (
@@ -31,7 +32,7 @@ _TURING = {"numerical_error": DIVERGENT, "hamiltonian_energy": ENERGY, "tree_dep
 def usual_names(names: list[str]) -> list[str]:
     if "numerical_error" in names and "hamiltonian_energy" in names:
         return [_TURING.get(name, name) for name in names]
-    return [_arviz_name(name) for name in names]
+    return [_CMDSTANPY.get(name) or _arviz_name(name) for name in names]
 
 
 def _arviz_name(name: str) -> str:

@@ -69,17 +69,26 @@ def _keys_of(table: Table, cells: Cells, names: Sequence[str], reading: Reading)
     rows = cells.store.length
     if not rows:
         raise PostsumError(f"{table.label} has a header but no draws.", "Export the draws again.")
-    columns = {
-        name: cells.store.take(np.array([position]))[0]
+    candidates = {
+        name: np.array([position])
         for position, name in enumerate(names)
         if name in bookkeeping.ALWAYS or bookkeeping.may_be_bookkeeping(name)
         if position not in cells.text or name.lower().endswith("chain")
     }
-    stacks = None
-    if cells.restarts:
-        stacks = np.searchsorted(cells.restarts, np.arange(rows), side="right")
-    keys = find_keys(columns or {"": np.empty(rows)}, stacks, bool(cells.text), table.label)
-    if stacks is not None and keys.chain.max() > stacks.max() and not reading.options.pool:
+    lengths = np.diff([0, *cells.restarts, rows])
+    stacks = np.repeat(bookkeeping.dense_ranks(np.arange(len(lengths))), lengths)
+    keys = find_keys(
+        list(candidates),
+        lambda name: cells.store.take(candidates[name])[0],
+        stacks,
+        bool(cells.text),
+        table.label,
+    )
+    if (
+        np.count_nonzero(lengths) > 1
+        and keys.chain.max() > stacks.max()
+        and not reading.options.pool
+    ):
         raise PostsumError(
             f"{table.label} joins several tables that each hold several chains, so they look "
             "like different fits.",
@@ -93,7 +102,9 @@ def _with_given_chains(keys: Keys, chains: int | None, label: str) -> Keys:
     if chains is None or keys.has_chains or keys.chain.any():
         return keys
     is_numbered_through = keys.draw is not None and not np.any(np.diff(keys.draw) < 0)
-    draw = bookkeeping.dense_ranks(keys.draw) if keys.draw is not None else np.arange(rows)
+    draw = (
+        np.arange(rows) if keys.draw is None else bookkeeping.dense_ranks(keys.draw).astype(np.intp)
+    )
     restarts = keys.draw is not None and np.count_nonzero(np.diff(keys.draw) <= 0) == chains - 1
     if restarts and not is_numbered_through:
         return keys._replace(chain=np.cumsum(np.diff(draw, prepend=-1) <= 0), has_chains=True)
@@ -108,7 +119,7 @@ def _with_given_chains(keys: Keys, chains: int | None, label: str) -> Keys:
 
 def _has_repeats(keys: Keys) -> bool:
     combined = keys.combined()
-    return not np.all(np.diff(combined) > 0) and not np.all(np.diff(np.sort(combined)))
+    return bool(bookkeeping.dense_ranks(combined).max() < len(combined) - 1)
 
 
 def _in_draw_order(table: Table, cells: Cells, keys: Keys, positions: Ints) -> Part:

@@ -110,12 +110,12 @@ class Mixing:
 
     def mcse_quantile(self, share: float) -> Floats:
         """Half the width of the quantile's one-sigma interval, from a beta distribution."""
-        from scipy.special import betaincinv
+        from postsum.statistics.beta import beta_quantile
 
         sample = self._sample
         size = self.ess_quantile(share)[:, None]
-        bounds = betaincinv(size * share + 1, size * (1 - share) + 1, _ONE_SIGMA)
-        positions = sample.position_of(np.asarray(bounds, float))
+        bounds = beta_quantile(size * share + 1, size * (1 - share) + 1, _ONE_SIGMA)
+        positions = sample.position_of(bounds)
         positions[:, 0] = np.maximum(positions[:, 0] - 1, 0)
         low, high = pick(sample.sorted, positions).T
         return np.where(np.isnan(size[:, 0]), np.nan, (high - low) / 2)

@@ -101,10 +101,10 @@ def _joined(parts: list[Part], gap: float) -> list[Part]:
 
 
 def depth_of_draws(sample: Sample) -> Floats:
-    """For each draw, the least share of any row that lies at or beyond it (Besag et al. 1995)."""
+    """For each draw, the share of its row that lies at or beyond it (Besag et al. 1995)."""
     ordered, order = sample.sorted_with_order
     firsts, lasts = tie_bounds(ordered)
     at_most, at_least = sample.share_before(lasts + 1), 1 - sample.share_before(firsts)
     depths = np.empty(sample.values.size)
     depths[order.ravel()] = np.minimum(at_most, at_least).ravel()
-    return np.asarray(depths.reshape(order.shape).min(axis=0))
+    return depths.reshape(order.shape)

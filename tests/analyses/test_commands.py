@@ -185,3 +185,9 @@ def test_apply_wraps_every_quantity(run, write):
     assert (found["exp(b_1)"]["mean"], found["exp(b_1)"]["at_means"]) == pytest.approx(
         ((1 + np.e**2) / 2, np.e)
     )
+
+
+def test_overlapping_selections_count_once():
+    found = postsum.contrast({"a_x": [2], "b_x": [1]}, "a_*", "*_x", rank=True)
+    assert found.columns["p_best"].tolist() == [1, 0]
+    assert len(postsum.transform({"a": [2]}, "exp(a)", "a", "exp(a)").rows) == 2
