@@ -87,7 +87,7 @@ def _traces(block: Block, row: int) -> list[Trace] | None:
         starts = np.unique(np.linspace(0, len(chain), points, endpoint=False).astype(np.intp))
         traces.append(
             Trace(
-                starts.astype(float) + 1,
+                np.linspace(1, len(chain), len(starts)),
                 np.fmin.reduceat(chain, starts),
                 np.fmax.reduceat(chain, starts),
             )

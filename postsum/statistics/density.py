@@ -142,16 +142,14 @@ def visible_range(sample: Sample) -> tuple[Floats, Floats]:
 
 
 def smooth_curve(sample: Sample, low: float, high: float, points: int) -> Floats:
-    """A Gaussian kernel density of one row, reflected at both ends so that a bound stays sharp."""
+    """A kernel density of one row. It is locally linear, so a hard bound keeps its true height."""
     step = (high - low) / points
     shares = histogram(sample, np.array([low]), np.array([high]), points)[0]
-    start, end = sample.shortest(
-        0.3
-    )  # 0.77 SDs wide if normal; unlike the SD, blind to other peaks
+    start, end = sample.shortest(0.3)  # 0.77 SDs wide if normal, and blind to other peaks
     spread = np.fmin(sample.sd[0], 1.5 * (end[0] - start[0]) / 0.77)
     width = np.clip(0.9 * spread * sample.kish_size**-0.2 / step, 0.5, points / 4)
-    reach = int(4 * width)
-    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
-    return np.asarray(
-        np.convolve(np.pad(shares, reach, "symmetric"), kernel / kernel.sum(), "valid") / step
-    )
+    distance = (np.arange(points) - np.arange(points)[:, None]) / width
+    kernel = np.exp(-0.5 * distance**2)
+    first, second = (np.sum(kernel * distance**power, axis=1, keepdims=True) for power in (1, 2))
+    kernel *= second - first * distance
+    return np.asarray(np.maximum(kernel @ shares / kernel.sum(axis=1), 0) / step)

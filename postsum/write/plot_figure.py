@@ -94,7 +94,7 @@ def _grid(figure: Figure, picture: Picture, display: Display) -> None:
         )
         axes = figure.add_axes(box)
         axes.set_title(title, loc="left")
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         if picture.panels[row] is None:
             axes.text(0, 0.5, _wrapped(NOTHING_TO_DRAW.strip(), 36), va="center")
             axes.set_axis_off()
@@ -156,7 +156,7 @@ def _forest(figure: Figure, picture: Picture, display: Display) -> None:
     names = [_wrapped(name, 45) for name in display.cells["name"]]
     figures = [summary_of(display, row) for row in range(len(names))]
     left = 0.3 + 0.08 * max(len(line) for name in names for line in name.split("\n"))
-    right = 0.3 + 0.072 * max(map(len, figures))
+    right = 0.35 + 0.078 * max(map(len, figures))
     pitch = 0.12 + _LINE_HEIGHT * (1 + max(name.count("\n") for name in names))
     width = left + 4.2 + right
     bottom = _lay_out(figure, picture, display, width, pitch * len(names) + 0.7)

@@ -160,7 +160,7 @@ def test_a_density_honours_bounds_and_weights():
     x = np.linspace(0, 8, 20_001)
     (curve,) = plot(postsum.load({"x": x, ".log_weight": -x}), Selection(), Settings()).panels
     assert curve.x[0] == 0
-    assert curve.y == pytest.approx(np.exp(-curve.x), abs=0.1)
+    assert curve.y == pytest.approx(np.exp(-curve.x), abs=0.03)
 
 
 def test_plots_say_what_they_leave_out_and_mark_divergences(run, write):
