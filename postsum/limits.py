@@ -18,7 +18,7 @@ class Limit(NamedTuple):
 
 
 LINE_BYTES = Limit(128 * 2**20, "bytes in a line", "Check that this is a file of draws.")
-PREAMBLE_LINES = Limit(100_000, "lines above the header", "Check that this is a file of draws.")
+COMMENT_LINES = Limit(100_000, "lines of comments or titles", "Check that this is a file of draws.")
 COLUMNS = Limit(5_000_000, "columns", "Split the fit by variable.")
 DRAWS = Limit(1_000_000_000, "draws", "Thin the chains.")
 CLASSES = Limit(5_000_000, "distinct text values", "Leave out the columns of free text.")

@@ -28,7 +28,9 @@ def shell(script):
     if "jq " in script and not shutil.which("jq"):
         return None
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
-    return subprocess.run(["bash", "-o", "pipefail", "-c", script], env=os.environ | settings, **options)
+    return subprocess.run(
+        ["bash", "-o", "pipefail", "-c", script], env=os.environ | settings, **options
+    )
 
 
 def session(found):

@@ -87,13 +87,13 @@ def _convergence(
 ) -> Iterator[Check]:
     least = ESS_PER_CHAIN * len(draws.chain_lengths) if limits.min_ess is None else limits.min_ess
     low = (
-        " ESS of {worst} is {value:,.0f}, below {limit:,g}. Draw more, or reparameterize the model."
+        " ESS of {worst} is {value:,.1f}, below {limit:,g}. Draw more, or reparameterize the model."
     )
     rules = [
         _Rule(
             "rhat",
             settings.max_rhat,
-            "The R-hat of {worst} is {value:.4g}, above {limit:g}: the chains disagree, or one is "
+            "The R-hat of {worst} is {value:.5g}, above {limit:g}: the chains disagree, or one is "
             "stuck or drifting. See `postsum plot --kind trace`; run longer, or reparameterize.",
         ),
         _Rule("ess_bulk", least, "The bulk" + low, is_floor=True),

@@ -9,6 +9,18 @@ from postsum.errors import PostsumError
 
 
 class ExpressionCommand(TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return ["FILE...", "[QUANTITY...]", "[OPTIONS]"]
+
+    def format_help_text(self, ctx: Any, formatter: Any) -> None:
+        super().format_help_text(ctx, formatter)
+        formatter.write_paragraph()
+        with formatter.indentation():
+            formatter.write_text(
+                "FILE holds draws, or is - for standard input. QUANTITY is a name, an array, a "
+                "pattern such as 'b_*', or an expression such as 'd = a - b'."
+            )
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Values are left as text: typer would import pydantic to convert them, which takes longer
         than a small job does."""

@@ -20,16 +20,7 @@ def option(name: str, metavar: str | None, text: str, *aliases: str) -> Any:
     return Option(name, *aliases, metavar=metavar, help=text, show_default=False)
 
 
-def arguments(
-    typed: Annotated[
-        list[str],
-        Argument(
-            metavar="FILE... [QUANTITY...]",
-            help="Files of draws (- for standard input); then names, arrays, patterns such as "
-            "'b_*', or expressions such as 'd = a - b'.",
-        ),
-    ],
-) -> list[str]:
+def arguments(typed: Annotated[list[str], Argument(hidden=True)]) -> list[str]:
     return typed
 
 

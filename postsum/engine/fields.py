@@ -65,7 +65,7 @@ def pareto_k(block: Block, only_heavy: bool = False) -> Floats:
 def spread(block: Block) -> Floats:
     """A scale to round by, which a few wild draws do not inflate."""
     sample = block.sample
-    robust = (sample.quantile(0.975) - sample.quantile(0.025)) / 3
+    robust = (sample.quantile(0.9) - sample.quantile(0.1)) / 1.5
     return np.fmin(sample.sd, np.where(robust > 0, robust, np.nan))
 
 

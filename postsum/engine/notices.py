@@ -49,7 +49,7 @@ class _Rows:
 def _about_convergence(rows: _Rows, draws: Draws, settings: Settings) -> Iterator[Notice | None]:
     figures = rows.figures
     worst = np.fmax.reduce(figures["rhat"], initial=0)
-    extent = f"up to {worst:.3f}" if worst < 1000 else "some chains never moved"
+    extent = f"up to {worst:.5g}" if worst < 1000 else "some chains never moved"
     yield rows.notice(
         "high_rhat",
         figures["rhat"] > settings.max_rhat,

@@ -62,7 +62,7 @@ def open_delimited(lines: Lines, reading: Reading) -> Opened:
 def _read_preamble(lines: Lines) -> list[str]:
     comments = []
     while (line := lines.peek(1, 0)) and (_COMMENT.match(line) or _EMPTY.fullmatch(line)):
-        limits.PREAMBLE_LINES.enforce(lines.line, lines.label)
+        limits.COMMENT_LINES.enforce(lines.line, lines.label)
         if lines.readline().startswith(b"#"):
             comments.append(line.decode().strip())
     return comments

@@ -95,11 +95,13 @@ class Lines:
 
         Ends before `stop`, even where that follows a row that was cut off.
         """
+        comments = 0
         while not self.at_end():
             line = self.line
             if stop and self._block.startswith(stop, self._at):
                 return
             if comment.match(self._block, self._at):
+                limits.COMMENT_LINES.enforce(comments := comments + 1, self.label)
                 yield Piece(line, self.readline(), is_comment=True)
             else:
                 yield Piece(line, self._advance(self._end_of_rows(comment, stop)))

@@ -97,7 +97,7 @@ class _Chain:
             _COMMENT.match(line) or _is_empty(line) or self._is_title(line)
         ):
             comments.append(line.decode())
-            limits.PREAMBLE_LINES.enforce(len(comments), self._label)
+            limits.COMMENT_LINES.enforce(len(comments), self._label)
         return comments, line.decode()
 
     def _is_title(self, line: bytes) -> bool:

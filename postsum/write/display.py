@@ -66,7 +66,7 @@ class Display:
             by_spread = np.floor(np.log10(self._aid("spread"))) - 1
             by_error = np.rint(np.log10(2 * self._aid("spread") / np.sqrt(self._aid("ess"))))
         use_error = self._style.by_error & np.isfinite(by_error)
-        return list(np.where(use_error, by_error, by_spread).tolist())
+        return list(np.where(use_error, np.minimum(by_error, by_spread + 1), by_spread).tolist())
 
     def _is_shown(self, field: str) -> bool:
         columns, base = self.report.columns, field.removeprefix("baseline_")
@@ -182,7 +182,7 @@ class Display:
                 f"Lower and upper: {name.partition(' ')[2] if 'level' in self.fields else name}."
             )
         if "probability_lower" in self.fields:
-            notes.append("Probability lower and upper: 95% Monte Carlo bounds.")
+            notes.append("The probability's own bounds are 95% Monte Carlo bounds.")
         if self._unanimous_ess and math.isfinite(least := np.fmin.reduce(self._unanimous_ess)):
             bound = numbers.significant(
                 float(wilson_bounds(np.zeros(1), np.array([least]))[1][0]), 2

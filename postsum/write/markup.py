@@ -70,7 +70,8 @@ def _grid(
     marks, columns = display.marks(), []
     is_text = [display.report.columns[field].dtype == object for field in display.fields]
     for field, holds_text in zip(display.fields, is_text, strict=True):
-        heading = " ".join(_HEADINGS.get(word, word) for word in field.split("_"))
+        words = field.replace("probability_", "p_").split("_")
+        heading = " ".join(_HEADINGS.get(word, word) for word in words)
         cells = map(text if holds_text else number, display.cells[field])
         marked = [cell + mark * (row in marks[field]) for row, cell in enumerate(cells)]
         columns.append([text(heading[:1].upper() + heading[1:]), *marked])

@@ -92,19 +92,14 @@ def _estimate(row: _Row) -> str:
 
 
 def _event(row: _Row) -> str:
+    if row["bayes_factor_method"] == "savage-dickey":
+        return f"The Savage-Dickey Bayes factor in favour of {row['name']} is {row['bayes_factor']}"
     clauses = [f"The posterior probability that {row['name']} is {row.probability('probability')}"]
     if "median" in row:
         clauses.append(f"{row['quantity']} has median {row['median']}{row.interval()}")
     if "prior_probability" in row:
-        is_point = row["bayes_factor_method"] == "savage-dickey"
-        clauses += (
-            []
-            if is_point
-            else [f"the prior probability was {row.probability('prior_probability')}"]
-        )
-        clauses.append(
-            f"the {'Savage-Dickey ' * is_point}Bayes factor in its favour is {row['bayes_factor']}"
-        )
+        clauses.append(f"the prior probability was {row.probability('prior_probability')}")
+        clauses.append(f"the Bayes factor in its favour is {row['bayes_factor']}")
     return "; ".join(clauses)
 
 

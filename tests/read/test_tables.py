@@ -170,6 +170,7 @@ def test_limits_are_named(read, monkeypatch):
         ("LINE_BYTES", "1" * 99),
         ("COLUMNS", "1," * 99 + "1\n"),
         ("DRAWS", "1\n" * 99),
+        ("COMMENT_LINES", "x\n1\n" + "#\n" * 99),
     ):
         with (
             monkeypatch.context() as patch,
