@@ -67,6 +67,14 @@ def join_baseline(report: Report, baseline: Rows) -> None:
         if values.dtype != object and name not in ("level", "part")
     ]
     columns |= {f"baseline_{name}": earlier(name) for name in figures}
+    if "method" in columns:  # the ends of another kind of interval are no baseline
+        is_alike = columns["method"] == [twin.get("method") for twin in twins]
+        for name in {"lower", "upper", "mcse_lower", "mcse_upper"}.intersection(figures):
+            columns[f"baseline_{name}"][~is_alike] = np.nan
+    if absent := [
+        name for name, twin in zip(columns["name"].tolist(), twins, strict=True) if not twin
+    ]:
+        report.details["not_in_baseline"] = list(dict.fromkeys(absent))
     if "mean" in columns:
 
         def shift(mean: Array) -> Array:

@@ -58,11 +58,13 @@ class _Rule(NamedTuple):
 
 
 def check(fit: Fit, selection: Selection, settings: Settings, limits: Limits) -> Report:
-    selected = Resolver(fit, selection).load()
+    resolver = Resolver(fit, selection)
+    resolver.scope.used.update(run_facts.witnesses(fit.names, range(len(fit.names.all))))
+    selected = resolver.load()
     draws, quantity = selected.draws, joined(selected.quantities)
     figures = measure(draws, quantity, CONVERGENCE | TAIL_CHECK, settings.skip_missing)
     names = quantity.names()
-    never_moved = selection.is_default and bool(figures["is_constant"].all())
+    never_moved = bool(figures["is_constant"].all()) and not run_facts.has_moved(draws)
     checks = [
         *_convergence(draws, names, figures, settings, limits, never_moved),
         *_sampler(draws, settings, limits),
@@ -170,7 +172,7 @@ def _values(names: list[str], figures: Figures, settings: Settings) -> Iterator[
     yield _Rule(
         "infinite",
         0,
-        "{value:,.0f} variable(s) have infinite draws, such as {worst}, and so no mean or SD. "
+        "Some draws of {worst} are infinite, so it has no mean or SD. "
         "Look for an overflow or a division by zero.",
         breach="warn",
         is_total=True,

@@ -61,7 +61,7 @@ def interval(
     columns |= {"missing": figures["missing"][rows]} if settings.skip_missing else {}
     notices = notices_for(draws, names, figures, settings) + notices
     report = new_report("interval", selected, columns, notices)
-    report.aids = {name: aid[rows] for name, aid in aids_of(figures).items()}
+    report.aids = {name: aid[rows] for name, aid in aids_of(figures, report.exact).items()}
     errors = columns | {"mcse_median": figures.get("mcse_median", 0 * figures["median"])[rows]}
     report.plausible = {
         name: within_two_errors(columns[name], errors[f"mcse_{name}"])

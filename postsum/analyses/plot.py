@@ -146,7 +146,7 @@ def plot(fit: Fit, selection: Selection, settings: Settings, kind: str = "densit
     columns = {"name": text_column(names), "median": figures["median"]}
     columns |= interval_columns(figures["ends"], settings.level, settings.method)
     report = new_report("plot", selected, columns, notices)
-    report.aids = aids_of(figures)
+    report.aids = aids_of(figures, report.exact)
     chains = [] if divergent is None else draws.by_chain(divergent)
     iterations = np.unique(
         np.concatenate([[], *(np.flatnonzero(chain > 0) + 1 for chain in chains)])

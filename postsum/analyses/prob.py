@@ -5,13 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from postsum.analyses.probabilities import Probabilities
-from postsum.analyses.tabulate import interval_columns, new_report, within_two_errors
+from postsum.analyses.tabulate import (
+    interval_columns,
+    new_report,
+    plausible_share,
+    within_two_errors,
+)
 from postsum.arrays import Array, Ints
 from postsum.draws.draws import Fit
 from postsum.engine import fields, intervals
 from postsum.engine.fields import FIELDS
 from postsum.engine.notices import notices_for
-from postsum.errors import chosen
+from postsum.errors import PostsumError, chosen
+from postsum.expressions.quantity import as_operand
 from postsum.options import Selection, Settings
 from postsum.report import Report, text_column
 from postsum.statistics.mixing import wilson_bounds
@@ -33,17 +39,18 @@ def prob(
     )
     rows = posterior.events.order[~is_dropped[posterior.events.order]]
     report = _report(posterior, rows, settings)
-    report.details |= {"given": " and ".join(given)} if given else {}
+    report.details |= (
+        {"given": " and ".join(map(as_operand, given) if given[1:] else given)} if given else {}
+    )
     if prior is not None:
         from postsum.analyses.bayes_factor import add_bayes_factors
 
-        add_bayes_factors(
-            report,
-            rows,
-            posterior,
-            Probabilities(prior, selection, settings, given, classes),
-            settings,
-        )
+        try:
+            before = Probabilities(prior, selection, settings, given, classes)
+        except PostsumError as error:
+            message = f"In the prior draws: {error.message}"
+            raise PostsumError(message, error.hint, error.excerpt) from None
+        add_bayes_factors(report, rows, posterior, before, settings)
     return report
 
 
@@ -79,12 +86,7 @@ def _report(found: Probabilities, rows: Ints, settings: Settings) -> Report:
         "least_ess": size,
         "size": figures["size"],
     }
-    low, high = within_two_errors(probability, figures["mcse"])
-    is_unanimous = np.isnan(figures["mcse"]) & ~np.isnan(size)
-    report.plausible["probability"] = (
-        np.where(is_unanimous, bounds[0], low),
-        np.where(is_unanimous, bounds[1], high),
-    )
+    report.plausible["probability"] = plausible_share(probability, figures["mcse"], size)
     if "errors" in figures:
         errors = figures["mcse_median"], *figures["errors"].T
         for name, error in zip(("median", "lower", "upper"), errors, strict=True):

@@ -2,7 +2,13 @@
 
 import numpy as np
 
-from postsum.analyses.tabulate import aids_of, new_report, survey, within_two_errors
+from postsum.analyses.tabulate import (
+    aids_of,
+    new_report,
+    plausible_share,
+    survey,
+    within_two_errors,
+)
 from postsum.arrays import Floats, Ints, batches
 from postsum.draws.store import transposed
 from postsum.engine.notices import TAIL_CHECK, notices_for
@@ -32,21 +38,27 @@ def rank(
         is_counted = weights[batch] > 0
         if settings.skip_missing:
             is_counted &= ~np.isnan(costs).any(axis=1)
-        return np.asarray(
-            np.einsum("d,fdq->fq", weights[batch][is_counted], _standings(costs[is_counted]))
-        )
+        standings, counted = _standings(costs[is_counted]), weights[batch][is_counted]
+        squares = np.einsum("d,fdq,fdq->fq", counted, standings[1:], standings[1:])
+        return np.vstack([np.einsum("d,fdq->fq", counted, standings), squares])
 
     sums = np.sum(list(draws.workspace.map(totals, batches(draws.count, quantity.size))), axis=0)
-    p_best, expected_rank, expected_loss = sums[1:] / sums[0]
+    means, squares = np.split(sums[1:] / sums[0], 2)
+    p_best, expected_rank, expected_loss = means
     figures = survey(draws, quantity, TAIL_CHECK, settings)
     names = quantity.names()
     columns = {"name": text_column(names), "p_best": p_best.clip(0, 1)}
     columns |= {"expected_rank": expected_rank, "expected_loss": expected_loss}
     report = new_report("contrast", selected, columns, notices_for(draws, names, figures, settings))
-    report.aids = aids_of(figures)
+    report.aids = aids_of(figures, report.exact)
     report.details["lower_is_better"] = lower_is_better
-    error = np.sqrt(p_best * (1 - p_best) / np.fmin.reduce(report.aids["least_ess"]))
-    report.plausible["p_best"] = within_two_errors(p_best, error)
+    ess = np.full(len(names), np.nan if draws.exact else np.fmin.reduce(report.aids["least_ess"]))
+    errors = np.sqrt(np.maximum(squares - means**2, 0) / ess)
+    report.plausible = {
+        "p_best": plausible_share(columns["p_best"], errors[0], ess),
+        "expected_rank": within_two_errors(expected_rank, errors[1]),
+        "expected_loss": within_two_errors(expected_loss, errors[2]),
+    }
     return report
 
 

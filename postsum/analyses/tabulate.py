@@ -16,6 +16,8 @@ from postsum.expressions.quantity import Quantity
 from postsum.options import Settings
 from postsum.quantities.selection import Selected
 from postsum.report import Input, Notice, Report, text_column
+from postsum.statistics.chains import FEWEST_DRAWS
+from postsum.statistics.mixing import wilson_bounds
 
 INTERVAL = ("lower", "upper", "level", "method")
 DIAGNOSTICS = ("mcse_mean", "ess_bulk", "ess_tail", "rhat")
@@ -47,16 +49,26 @@ def survey(
     return measure(draws, quantity, {**CONVERGENCE, **wanted, **aids}, settings.skip_missing)
 
 
-def aids_of(figures: Figures) -> dict[str, Array]:
+def aids_of(figures: Figures, exact: bool) -> dict[str, Array]:
     aids = {name: figures[name] for name in ("spread", "histogram", "size") if name in figures}
+    least = np.fmin(figures["ess_bulk"], figures["ess_tail"])
+    is_settled = figures["is_constant"] & (figures["shortest_chain"] >= FEWEST_DRAWS) & (not exact)
     return aids | {
         "ess": figures["ess_bulk"],
-        "least_ess": np.fmin(figures["ess_bulk"], figures["ess_tail"]),
+        "least_ess": np.where(is_settled, figures["size"], least),
     }
 
 
 def within_two_errors(value: Floats, error: Floats) -> tuple[Floats, Floats]:
     return value - 2 * np.nan_to_num(error), value + 2 * np.nan_to_num(error)
+
+
+def plausible_share(share: Floats, error: Floats, size: Floats) -> tuple[Floats, Floats]:
+    """Where no draw or every draw agrees there is no error, and the Wilson bounds stand in."""
+    low, high = within_two_errors(share, error)
+    least, most = wilson_bounds(share, size)
+    is_unanimous = np.isin(share, (0, 1)) & ~np.isnan(size)
+    return np.where(is_unanimous, least, low), np.where(is_unanimous, most, high)
 
 
 def interval_columns(ends: Floats, level: float, method: str) -> dict[str, Array]:
@@ -105,9 +117,14 @@ def tabulate(
     report = new_report(
         command, selected, columns, notices_for(selected.draws, names, figures, settings)
     )
-    report.aids = aids_of(figures) | {"level": figures["level"], "method": figures["method"]}
+    report.aids = aids_of(figures, report.exact) | {
+        "level": figures["level"],
+        "method": figures["method"],
+    }
     report.plausible = {
-        name: within_two_errors(figures[name], figures[f"error {name}"])
+        name: plausible_share(figures[name], figures[f"error {name}"], report.aids["least_ess"])
+        if name.startswith("p_")
+        else within_two_errors(figures[name], figures[f"error {name}"])
         for name in shown
         if f"error {name}" in figures
     }

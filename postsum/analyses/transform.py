@@ -30,8 +30,9 @@ def transform(
         )
     selected = Resolver(fit, selection).load(everything=save)
     quantities = [_applied(apply, q) for q in selected.quantities] if apply else selected.quantities
+    whole = joined(quantities)
     saved = with_columns(selected.draws, quantities) if save else None
-    report = tabulate("transform", selected, joined(quantities), SUMMARY, settings)
+    report = tabulate("transform", selected, whole, SUMMARY, settings)
     at_means = Draws(
         selected.draws.names,
         _Means(selected.draws, settings.skip_missing),
@@ -40,15 +41,15 @@ def transform(
         text_columns=selected.draws.text_columns,
         classes=selected.draws.classes,
     )
-    found = {
-        n: v for q in quantities for n, v in zip(q.names(), _at(at_means, q).tolist(), strict=True)
-    }
-    report.columns["at_means"] = np.array(list(found.values()))
+    events = {name for quantity in quantities if quantity.is_event for name in quantity.names()}
+    values = np.concatenate([whole.values(at_means, rows)[:, 0] for rows in batches(whole.size, 1)])
+    is_event = [name in events for name in report.columns["name"].tolist()]
+    report.columns["at_means"] = np.where(is_event, np.nan, values)
     return report, saved
 
 
 def _applied(function: str, quantity: Quantity) -> Quantity:
-    whole = f"{function}({array_of(quantity.spell(0))})"
+    whole = f"{function}({quantity.text})"
     return functions.call(function, [quantity], whole, lambda names: f"{function}({names[0]})")
 
 
@@ -63,14 +64,6 @@ class _Means(NamedTuple):
         variables = stored(columns, self.draws.names.all, Shape([()] * len(columns)))
         means = measure(as_numbers, variables, {"mean": FIELDS["mean"]}, self.skip_missing)["mean"]
         return np.where(np.isin(columns, list(self.draws.text_columns)), np.nan, means)[:, None]
-
-
-def _at(means: Draws, quantity: Quantity) -> Floats:
-    if quantity.is_event:
-        return np.full(quantity.size, np.nan)
-    return np.concatenate(
-        [quantity.values(means, rows)[:, 0] for rows in batches(quantity.size, 1)]
-    )
 
 
 class _Extended(NamedTuple):

@@ -64,13 +64,16 @@ def update(
     updated = selected._replace(draws=replace(draws, log_weights=log_joint, exact=is_exact))
     if is_exact:
         report = _exact_report(updated, log_prior, log_likelihood, selection)
-        report.notices += [] if prior is None else _uneven_grid(draws, [prior, *terms])
+        report.notices += [] if prior is None else _uneven_grid(draws, prior)
     else:
         report = _draws_report(updated, draws, settings)
     report.details = {
         "evidence": float(np.exp(log_evidence)),
         "log_evidence": log_evidence,
     } | report.details
+    if np.isinf(report.details["evidence"]) or np.isinf(report.columns.get("likelihood", 0)).any():
+        message = "The likelihood is too large for a float. Use log_likelihood and log_evidence."
+        report.notices.append(Notice("not_finite", [], message))
     return report, with_columns(updated.draws, selected.quantities) if save else None
 
 
@@ -171,10 +174,14 @@ def _exact_report(
     return new_report("update", updated, columns, [])
 
 
-def _uneven_grid(draws: Draws, expressions: Sequence[Quantity]) -> list[Notice]:
+def _uneven_grid(draws: Draws, prior: Quantity) -> list[Notice]:
     """The grid's axes are the first column, and any other whose values recur equally often."""
-    masses = {int(q.columns[0]) for q in expressions if q.columns is not None}
+    masses = set([] if prior.columns is None else prior.columns.tolist())
     columns = [c for c, name in enumerate(draws.names.all) if is_reported(name)]
+    if columns[1:] and np.array_equal(
+        draws.values.take(np.array(columns[:1]))[0], np.arange(1, draws.count + 1)
+    ):
+        del columns[0]  # row numbers
     uneven = []
     for column in [] if columns[0] in draws.text_columns else columns:
         points, counts = np.unique(draws.values.take(np.array([column]))[0], return_counts=True)

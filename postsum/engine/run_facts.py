@@ -1,5 +1,6 @@
 """What the sampler's own columns, the weights and the chains say about a run."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,10 +8,11 @@ import numpy as np
 from postsum.arrays import Floats
 from postsum.draws import names
 from postsum.draws.draws import Draws
+from postsum.draws.names import Names
 from postsum.statistics.tails import HEAVY, weights_pareto_k
 
 FEWEST_DRAWS = 100
-_COMPARED_COLUMNS = 64
+_WITNESSES = 64
 _TELLING_CHANGES = 30
 
 
@@ -45,13 +47,25 @@ def max_depth_hits(draws: Draws) -> Floats | None:
     return count_by_chain(draws, draws.column(names.AT_MAX_DEPTH))
 
 
+def witnesses(known: Names, columns: Sequence[int]) -> list[int]:
+    """A few of the model's variables, spread over these columns, that speak for the whole run."""
+    reported = [column for column in columns if names.is_reported(known.all[column])]
+    return reported[:: 1 + len(reported) // _WITNESSES]
+
+
+def has_moved(draws: Draws) -> bool:
+    taken = (
+        draws.values.take(np.array([column])) for column in witnesses(draws.names, draws.loaded)
+    )
+    return any(np.fmax.reduce(values[0]) > np.fmin.reduce(values[0]) for values in taken)
+
+
 def duplicate_chains(draws: Draws) -> list[list[int]]:
     """Groups of chains, numbered from 1, whose draws agree too well for chance."""
     shortest = min(draws.chain_lengths)
-    columns = [column for column in draws.loaded if names.is_reported(draws.names.all[column])]
     groups = [list(range(len(draws.chain_lengths)))]
     is_telling = np.zeros(len(draws.chain_lengths), bool)
-    for column in columns[:: -(-len(columns) // _COMPARED_COLUMNS) or 1]:
+    for column in witnesses(draws.names, draws.loaded):
         if not (groups := [group for group in groups if len(group) > 1]):
             return []
         chains = draws.by_chain(draws.values.take(np.array([column]))[0])

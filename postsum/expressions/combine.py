@@ -123,6 +123,7 @@ def comparison(parts: Sequence[Quantity], operators: Sequence[str], spell: Spell
             reduce(np.logical_and, [COMPARE[op](a, b) for op, a, b in links]), *values
         )
 
+    is_off_grid = all(part.is_fixed or part.shape.grid is None for part in parts)
     parts = as_operands(parts)
     event = as_event(elementwise(compare, parts, spell), parts)
     if len(parts) > 2 or operators[0] == "!=":
@@ -130,9 +131,13 @@ def comparison(parts: Sequence[Quantity], operators: Sequence[str], spell: Spell
     if operators[0] == "==":
         return event._replace(distance=difference(*parts))
     varying = [part for part in parts if not part.is_fixed]
-    if len(varying) == 2:
-        return event._replace(magnitude=difference(*varying))
-    return event._replace(magnitude=varying[0] if varying else None)
+    if not varying:
+        return event
+    magnitude = difference(*varying) if len(varying) == 2 else varying[0]
+    # In `a > x`, a is the same at every point of the grid, and is named without them.
+    return event._replace(
+        magnitude=magnitude._replace(spells_grid=magnitude.spells_grid or is_off_grid)
+    )
 
 
 def difference(first: Quantity, second: Quantity) -> Quantity:
@@ -155,10 +160,8 @@ def class_comparison(
                 "Leave out the quotation marks.",
             )
         if label not in draws.classes:
-            hint = (
-                suggestion(label, draws.classes) or f"The classes are {listed(draws.classes, 8)}."
-            )
-            raise PostsumError(f'No draw has the class "{label}".', hint)
+            hint = suggestion(label, draws.classes) or f"The labels are {listed(draws.classes, 8)}."
+            raise PostsumError(f'The label "{label}" occurs nowhere.', hint)
         codes = draws.values.take(columns[rows])
         return keeping_nan((codes == draws.classes.index(label)) == is_equal, codes)
 

@@ -100,6 +100,8 @@ class _Evaluator:
         if any(part.shape.labels is not None for part in parts):
             raise PostsumError("A list can hold only single values, not arrays.")
         array = gathered(parts)
+        if len({self._typed(child) for child in node.children}) < len(parts):
+            array = array.named(self._typed(node))  # equal items would give equal names
         return array.remembered() if array.is_fixed else array
 
     def _call(self, node: Node, parts: list[Quantity]) -> Quantity:

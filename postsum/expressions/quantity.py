@@ -67,7 +67,8 @@ class Operand(NamedTuple):
 class Quantity(NamedTuple):
     """`compute` gives `(row, draw)` values, or `(row, 1)` if the quantity `is_fixed`.
 
-    `spell` writes a row as an expression, with the grid's labels in it if `spells_grid`.
+    `spell` writes a row as an expression, with the grid's labels in it if `spells_grid`; `text`
+    stands for the whole of a selected quantity.
     `columns` is set for stored variables. An event has `operands`; an inequality also has the
     `magnitude` that it bounds, and an equality the `distance` between its sides.
     """
@@ -83,6 +84,7 @@ class Quantity(NamedTuple):
     magnitude: "Quantity | None" = None
     distance: "Quantity | None" = None
     operands: tuple[Operand, ...] = ()
+    text: str = ""
 
     @property
     def size(self) -> int:
@@ -123,6 +125,7 @@ class Quantity(NamedTuple):
             shape=shape,
             compute=lambda draws, wanted: self.compute_any(draws, rows[wanted]),
             spell=lambda row: (self.spell if shape.grid else self.name)(int(rows[row])),
+            spells_grid=self.spells_grid and shape.grid is not None,
             depth=self.depth + 1,
             columns=None if self.columns is None else self.columns[rows],
             magnitude=self.magnitude and self.magnitude.at(rows, shape),
@@ -136,7 +139,8 @@ class Quantity(NamedTuple):
 
     def named(self, name: str) -> "Quantity":
         return self._replace(
-            spell=lambda row: element_name(name, self.shape.label(row)), spells_grid=True
+            spell=lambda row: element_name(name, self.shape.label(row)),
+            spells_grid=self.shape.grid is not None,
         )
 
     def remembered(self) -> "Quantity":

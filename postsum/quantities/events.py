@@ -9,7 +9,7 @@ from postsum.arrays import Ints
 from postsum.draws.draws import Draws
 from postsum.errors import PostsumError
 from postsum.expressions.combine import class_comparison, comparison
-from postsum.expressions.quantity import Quantity, Shape, constant
+from postsum.expressions.quantity import Quantity, Shape, as_operand, constant
 from postsum.text import number_label
 
 _MOST_CLASSES = 1000
@@ -64,7 +64,8 @@ def _split_text(quantity: Quantity, draws: Draws) -> list[Quantity]:
 
 def _compared(quantity: Quantity, operator: str, value: float) -> Quantity:
     parts = [quantity, constant(value, number_label(value))]
-    return comparison(parts, [operator], f" {operator} ".join)
+    side = as_operand if quantity.is_event else str
+    return comparison(parts, [operator], lambda names: f"{side(names[0])} {operator} {names[1]}")
 
 
 def _classes(array: Quantity, row: int, draws: Draws) -> list[Quantity]:

@@ -79,7 +79,10 @@ def _axis(shape: Shape, dimension: str, example: str) -> int:
     if shape.labels is None:
         raise PostsumError(f"--across needs an array, and {example} is a single value.")
     positions = [str(position + 1) for position in range(len(shape.labels[0]))]
-    for known in (shape.dimensions, positions):
+    predictors = [
+        item.partition("=")[0] * ("=" in item) for item in shape.labels[0]
+    ]  # a saved grid
+    for known in (shape.dimensions, positions, predictors):
         if dimension in known:
             return known.index(dimension)
     raise PostsumError(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from postsum.arrays import lazy
 from postsum.draws.draws import Draws, Fit
 from postsum.draws.names import Label, array_of, is_reported
 from postsum.errors import PostsumError
@@ -14,6 +15,8 @@ from postsum.expressions.quantity import Quantity, Shape, concatenated, stored
 from postsum.expressions.scope import Scope
 from postsum.options import Selection
 from postsum.text import listed
+
+_DEFINITION = re.compile(r"([^<>!=\[]+)=(?!=)")
 
 
 class Selected(NamedTuple):
@@ -27,9 +30,10 @@ class Selected(NamedTuple):
 def joined(quantities: Sequence[Quantity]) -> Quantity:
     """The rows of all the quantities, each only once, however the selections overlap."""
     whole = concatenated(quantities)
-    if len(quantities) == 1:
+    if len(quantities) < 2:
         return whole
-    firsts = {name: row for row, name in reversed(list(enumerate(whole.names())))}
+    keys = [(name, q.columns is None) for q in quantities for name in q.names()]
+    firsts = {key: row for row, key in reversed(list(enumerate(keys)))}
     return whole if len(firsts) == whole.size else whole.only(np.array(sorted(firsts.values())))
 
 
@@ -41,7 +45,7 @@ class Resolver:
         self._selection = selection
         self.scope = Scope(fit.names, Grid(selection.at))
         for definition in selection.let:
-            if not re.match(r"[^<>!=]+=(?!=)", definition):
+            if not _DEFINITION.match(definition):
                 hint = "Write it as --let 'd = a - b'."
                 raise PostsumError(f"--let '{definition}' does not give a name.", hint)
             self.expression(definition)
@@ -60,6 +64,7 @@ class Resolver:
 
     def needed(self, text: str) -> Quantity:
         """A quantity that an option names, to be read along with the selection."""
+        self._selected  # noqa: B018 (it may define names that the option uses)
         quantity = self.quantity(text)
         self.scope.used.update([] if quantity.columns is None else quantity.columns.tolist())
         return quantity
@@ -90,22 +95,24 @@ class Resolver:
         columns = np.flatnonzero([is_reported(name) for name in names])
         return stored(columns, names, Shape([(names[c],) for c in columns.tolist()]))
 
+    @lazy
     def _selected(self) -> list[tuple[Quantity, bool]]:
         """Each quantity, and whether it casts a wide net instead of naming what it wants."""
         selection = self._selection
         found = [
-            (self.quantity(text), _is_pattern(text) and text not in self.scope)
+            (_with_text(self.quantity(text), text), _is_pattern(text) and text not in self.scope)
             for text in selection.quantities
         ]
-        found += [(self._regex(pattern), True) for pattern in selection.match]
+        found += [(_with_text(self._regex(pattern), pattern), True) for pattern in selection.match]
         excluded = {name for text in selection.exclude for name in self.quantity(text).names()}
         return [
-            (_without(q, excluded), is_wide) for q, is_wide in found or [(self._everything(), True)]
+            (_without(q, excluded), is_wide)
+            for q, is_wide in found or [(_with_text(self._everything(), "*"), True)]
         ]
 
     def load(self, keep_text: bool = False, everything: bool = False) -> Selected:
         """With `everything`, all the columns are read, as a save needs."""
-        found = self._selected()
+        found = self._selected
         names = self._fit.names.all
         selected = (q.columns.tolist() for q, _ in found if q.columns is not None)
         draws = self._fit.load(
@@ -127,6 +134,12 @@ def _nothing_left(text_variables: list[str]) -> PostsumError:
             "the wrong character, pass --delimiter.",
         )
     return PostsumError("No quantity is left to report.", "Select a variable, or exclude fewer.")
+
+
+def _with_text(quantity: Quantity, typed: str) -> Quantity:
+    """A definition goes by its name, and anything else as it was typed."""
+    definition = _DEFINITION.match(typed)
+    return quantity._replace(text=(definition[1] if definition else typed).strip())
 
 
 def _is_pattern(text: str) -> bool:

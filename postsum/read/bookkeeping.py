@@ -13,12 +13,13 @@ CHAIN, ROW = ".chain", ".row"
 DRAW_NUMBERS = (".draw", ".iteration")
 ROW_NUMBERS = (ROW_NAMES, "Unnamed: 0", "...1", "__index_level_0__")
 ALWAYS = (CHAIN, *DRAW_NUMBERS, ROW, *ROW_NUMBERS)
-_PLAIN_NAMES = ("chain", "draw", "iteration")
+_PLAIN_CHAINS = ("chain", "chains")
+_PLAIN_DRAWS = ("draw", "iteration", "drawid", "iter", "iterations")
 
 
 def may_be_bookkeeping(name: str) -> bool:
     """Whether only its values can tell: `draw` may count the draws, or be a drawn game."""
-    return name.lower() in _PLAIN_NAMES
+    return name.lower() in (*_PLAIN_CHAINS, *_PLAIN_DRAWS)
 
 
 class Keys(NamedTuple):
@@ -45,18 +46,19 @@ def find_keys(
     file may hold several."""
     used = []
     chain = draw = None
-    numbered = any(name in DRAW_NUMBERS or name.lower() in _PLAIN_NAMES[1:] for name in names)
-    for name in _in_order(names, [CHAIN], ["chain"]):
+    numbered = any(name in DRAW_NUMBERS or name.lower() in _PLAIN_DRAWS for name in names)
+    for name in _in_order(names, [CHAIN], _PLAIN_CHAINS):
         values = _whole_numbers(column(name), name, label)
         if values is not None and (name == CHAIN or numbered or _looks_like_chains(values)):
             used.append(name)
             chain = values if chain is None else chain
     has_chains = chain is not None
     chain = dense_ranks(stacks if chain is None else Keys(stacks, chain, [], False).combined())
-    for name in _in_order(names, DRAW_NUMBERS, _PLAIN_NAMES[1:]):
+    for name in _in_order(names, DRAW_NUMBERS, _PLAIN_DRAWS):
         values = _whole_numbers(column(name), name, label)
+        is_dotted = name in DRAW_NUMBERS
         if values is not None and (
-            name in DRAW_NUMBERS or _looks_like_draws(chain, values, has_text)
+            is_dotted or _looks_like_draws(chain, values, has_chains, has_text)
         ):
             used.append(name)
             draw = values if draw is None else draw
@@ -86,11 +88,13 @@ def _whole_numbers(values: Floats, name: str, label: str) -> Ints | None:
     is_valid = (values >= 0) & (values < 2**32) & (values == np.floor(values))
     if is_valid.all():
         return _compact(values)
-    if name.startswith(".") and not np.isnan(values).all():
+    is_missing = np.isnan(values)
+    has_gaps = np.all(is_valid | is_missing) and is_valid.mean() > 0.5
+    if (name.startswith(".") and not is_missing.all()) or (has_gaps and len(np.unique(values)) > 3):
         raise PostsumError(
             f"In {label}, the column {name} is missing or not a count in row "
             f"{np.argmin(is_valid) + 1} of the data.",
-            "Give every row its number, or remove the column.",
+            "Give every row its number. If the column is a variable, give it another name.",
         )
     return None
 
@@ -101,15 +105,17 @@ def _looks_like_chains(values: Ints) -> bool:
     return bool(is_stacked or counts.min() == counts.max())
 
 
-def _looks_like_draws(chain: Ints, values: Ints, has_text: bool) -> bool:
-    """Numbers of draws count up, or are evenly spaced and recur equally often."""
+def _looks_like_draws(chain: Ints, values: Ints, has_chains: bool, has_text: bool) -> bool:
+    """Numbers of draws count up, are evenly spaced, or recur equally often; a variable's do not."""
     counts = np.bincount(dense_ranks(Keys(chain, values, [], False).combined()))
-    if counts.max() == 1:
-        return True
     steps, distinct = np.diff(values), np.unique(values)
-    is_sorted = np.mean(steps >= 0) > 0.99
-    if len(distinct) <= 2:  # likelier a variable of 0 and 1, unless more speaks for a long file
+    is_sorted = len(steps) == 0 or bool(np.mean(steps >= 0) > 0.99)
+    if len(distinct) <= 2 and counts.max() > 1:  # likelier a variable of 0 and 1
         is_even = len(distinct) == 2 and counts.min() == counts.max()
-        return bool(is_even and (is_sorted or has_text or chain.any()))
-    is_even = np.bincount(counts).max() > 0.7 * len(counts) and np.ptp(np.diff(distinct)) == 0
-    return bool(is_even or is_sorted or np.mean(steps > 0) > 0.8)
+        return bool(is_even and (is_sorted or has_text or has_chains))
+    is_spaced = len(distinct) <= 2 or np.ptp(np.diff(distinct)) == 0
+    if counts.max() == 1:
+        return bool(has_chains or is_sorted or is_spaced or np.mean(steps > 0) > 0.8)
+    usual = np.bincount(counts).argmax()
+    is_even = np.mean(counts == usual) > 0.7 and (usual > 1 or is_spaced)
+    return bool(is_even or np.gcd.reduce(counts) > 1 or is_sorted or np.mean(steps > 0) > 0.8)

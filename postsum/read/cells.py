@@ -174,7 +174,10 @@ class CellReader:
     def _not_a_number(self, column: int) -> PostsumError:
         line, word = self._first_word[column]
         name = self._names[self._wanted[column]]
-        hint = "Write a plain number, or NA if it is missing. Remove a row of units or of names."
+        hint = (
+            "Write a plain number, or NA if it is missing. Remove a title or a row of units; for "
+            "the labels of a long file, pass --index."
+        )
         if any_number(word) is not None:
             hint = "Use one decimal mark throughout the file, and name it with --decimal."
         elif not self._has_number[column]:

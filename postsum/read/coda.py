@@ -19,7 +19,8 @@ from postsum.read.source import open_source
 from postsum.read.split import Dialect
 
 _ENTRY = re.compile(rb"\s*(\S+)\s+(\d{1,15})\s+(\d{1,15})\s*")
-_ITERATION_AND_VALUE = re.compile(rb"(\s*\d+[ \t]+[-+.\deE]+[ \t]*\n){2}")
+_ITERATION_AND_VALUE = re.compile(rb"^ *(\d{1,15})[ \t]+[-+.\deE]+[ \t]*$", re.M)
+_TELLING_LINES = 20
 _STARTS_LIKE_INDEX = re.compile(rb"[^\x00-\x08\x15\x1a]+\Z")
 _COMMENT = re.compile(rb"#")
 _HINT = "Pass the index with all of its chains, as in `CODAindex.txt CODAchain*.txt`."
@@ -49,8 +50,11 @@ def _is_index(lines: Lines) -> bool:
 
 def refuse_stray_coda(lines: Lines) -> None:
     """Read as a table, a chain's file would pool all of its variables."""
-    name = os.path.basename(lines.label).lower()
-    if ("coda" in name or "chain" in name) and _ITERATION_AND_VALUE.match(lines.peek(2, 0)):
+    head = lines.peek(_TELLING_LINES, 0)
+    rows = _ITERATION_AND_VALUE.findall(head) if len(head) < 100 * _TELLING_LINES else []
+    counts_up = len(set(np.diff([int(row) for row in rows]).tolist())) == 1 and b"." in head
+    is_long_enough = len(rows) == _TELLING_LINES or "coda" in os.path.basename(lines.label).lower()
+    if counts_up and is_long_enough and len(rows) == head.count(b"\n"):
         raise PostsumError(
             f"{lines.label} looks like a CODA chain, which needs its index file.",
             f"{_HINT} If it is a plain table, pass --no-header.",

@@ -43,7 +43,11 @@ def open_delimited(lines: Lines, reading: Reading) -> Opened:
         header = single_spaced(header, layout.above, lines.label)
     names = layout.names if layout.has_header else _commented_names(comments, layout)
     notation = sampled_notation(layout.body, layout.delimiter, options.decimal, lines.label)
-    can_recur = layout.has_header and any(any_number(name) is None for name in layout.names)
+    # A header of bare integers could also be a draw, where the draws are integers.
+    has_fractions = any(
+        not word.lstrip("-").isdigit() for row in layout.body for word in row.words()
+    )
+    can_recur = layout.has_header and (has_fractions or not re.fullmatch(rb"\d[\d\s,;|]*", header))
     dialect = Dialect(lines.label, layout.delimiter, notation, len(names), header * can_recur)
     named = np.flatnonzero([bool(name) for name in names])
     as_text = _label_columns(layout, names, options.index_columns)
@@ -100,13 +104,17 @@ def _label_columns(layout: Layout, names: list[str], index: Sequence[str]) -> li
     """Columns whose numbers are labels: R quotes each level of a factor such as "10", "20+"."""
     body = [row.cells for row in layout.body if len(row.cells) == len(names)]
     if not body or len(names) > 1000:
-        return []
+        return [column for column, name in enumerate(names) if name in index]
     quoted = [all(is_quoted(cells[column]) for cells in body) for column in range(len(names))]
     return [
         column
         for column, name in enumerate(names)
-        if (name in index or (quoted[column] and not all(quoted)))
-        and any(any_number(cells[column].strip('"')) is None for cells in body)
+        if name in index
+        or (
+            quoted[column]
+            and not all(quoted)
+            and any(any_number(cells[column].strip('"')) is None for cells in body)
+        )
     ]
 
 

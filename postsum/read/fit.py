@@ -148,6 +148,8 @@ def _with_weights(draws: Draws) -> Draws:
             f"The input has both {name} and {present[1]}.",
             f"Keep {name} for weighted draws, or {present[1]} for a table of hypotheses.",
         )
+    if name != special.LOG_WEIGHT and draws.run.warmup_dropped:
+        raise PostsumError("An exact table has no warm-up.", "Leave out --warmup.")
     column = draws.names.column_of[name]
     values: Floats = draws.values.take(np.array([column]))[0]
     with np.errstate(all="ignore"):

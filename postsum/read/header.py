@@ -82,7 +82,7 @@ def find_layout(lines: list[Line], options: ReadOptions, label: str) -> Layout:
     rows = _without_titles(rows, width)
     if options.header is False or (options.header is None and not _starts_with_header(rows, label)):
         return Layout(delimiter, _numbered_names(rows), rows[0].line - 1, rows, has_header=False)
-    body = rows[1:]
+    body = [row for row in rows[1:] if row.cells != rows[0].cells]
     return Layout(delimiter, _header_names(rows[0], body), rows[0].line, body, has_header=True)
 
 
@@ -139,16 +139,21 @@ def _has_decimal_commas(rows: list[Row], options: ReadOptions, label: str) -> bo
     pattern = re.compile(r"-?\d+(,\d+)?([eE][-+]?\d+)?|NA|NaN|-?Inf")
     if options.decimal or not body or not all(map(pattern.fullmatch, body)):
         return False
-    if start:
-        return len(_rejoined(rows[start - 1].cells)) == 1 and not _has_row_names(rows[start:])
-    if any(re.match(r"-0,|-?\d+,0\d", text) for text in body):
+    if any(re.match(r"-0,|-?\d+,0\d", text) for text in body) and not start:
         return True
-    if len(body) > 1 and all(text.startswith("0,") for text in body):
+    if start:
+        is_one_name = len(_rejoined(rows[start - 1].cells)) == 1
+        is_unclear = is_one_name and _has_row_names(rows[start:])
+    else:
+        is_one_name, wholes = False, {row.cells[0] for row in rows}
+        is_steady = len(wholes) == 1 and len(body) > (1 if "0" in wholes else 2)
+        is_unclear = is_steady or any(re.search(r",\d{7}", text) for text in body)
+    if is_unclear:
         raise PostsumError(
             f"In {label}, '{body[0]}' could be one number or two columns.",
             "Pass `--decimal ,` for one number, or `--delimiter ,` for two columns.",
         )
-    return False
+    return is_one_name
 
 
 def _has_row_names(body: list[Row]) -> bool:
@@ -182,13 +187,14 @@ def _are_titles(above: list[Row], header: Row, has_numbers: bool) -> bool:
         len(row.cells) != len(header.cells) for row in above
     ):
         return True
-    if len(header.cells) == 1:
-        return all(" " in row.cells[0] for row in above)
+    is_prose = all(any(" " in word for word in row.words()) for row in above)
+    if is_prose and not any(" " in word for word in header.words()):
+        return True
     return all(sum(map(bool, row.words(None))) < filled - (not row.cells[0]) for row in above)
 
 
 def _starts_with_header(rows: list[Row], label: str) -> bool:
-    first, body = rows[0], rows[1:]
+    first, body = rows[0], [row for row in rows[1:] if row.cells != rows[0].cells]
     words = first.words()
     below = [word for row in body for word in row.words()]
     if any(map(_is_text, words)):
@@ -198,19 +204,17 @@ def _starts_with_header(rows: list[Row], label: str) -> bool:
     counts_from_zero = [str(number) for number in range(len(words))]
     if len(words) > 1 and words == ["", *counts_from_zero[:-1]]:
         return True
-    has_fractions = [
-        any(
-            _is_number(word) and not _WHOLE.fullmatch(word) and word[-1].isdigit()
-            for word in column
-        )
-        for column in zip(*(row.words() for row in body), strict=False)
-    ]
-    filled = [word for word in words if word]
-    if not (below and filled and all(map(_WHOLE.fullmatch, filled)) and any(has_fractions)):
-        return False
-    if len(words) > 1 and words == counts_from_zero:
+    numbers = [word for word in below if _is_number(word) and word[-1].isdigit()]
+    has_fractions = not all(map(_WHOLE.fullmatch, numbers))
+    if len(words) > 1 and words == counts_from_zero and has_fractions:
         return True
-    raise _unclear_header(first, label)
+    filled = [word for word in words if word]
+    stands_apart = has_fractions or (
+        words == counts_from_zero and len(body) >= 10 and all(len(word) > 1 for word in numbers)
+    )
+    if filled and all(map(_WHOLE.fullmatch, filled)) and stands_apart:
+        raise _unclear_header(first, label)
+    return False
 
 
 def _has_names(first: Row, body: list[Row], label: str) -> bool:
@@ -264,7 +268,8 @@ def _header_names(header: Row, body: list[Row]) -> list[str]:
         return [ROW_NAMES, *names]
     for column in [column for column, name in enumerate(names) if not name]:
         values = [unquoted(row.cells[column]) for row in body if column < len(row.cells)]
-        if column == 0 and all(map(_WHOLE.fullmatch, values)):
+        is_quoted_numbers = _has_row_names(body) and all(map(_is_number, values))
+        if column == 0 and (is_quoted_numbers or all(map(_WHOLE.fullmatch, values))):
             names[0] = ROW_NAMES
         elif any(values):
             names[column] = f"column{column + 1}"

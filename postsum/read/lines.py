@@ -53,7 +53,7 @@ class Lines:
     def _whole_lines(self, texts: Iterable[str]) -> Iterator[bytes]:
         unfinished: list[bytes | memoryview] = []
         for text in texts:
-            data = text.encode(errors="replace")
+            data = text.replace("\ufeff", "").encode(errors="replace")  # `cat` leaves marks inside
             if b"\0" in data:
                 raise PostsumError(
                     f"{self.label} holds NUL bytes, so it is binary or damaged.",

@@ -10,7 +10,7 @@ from postsum.arrays import Floats, Ints, batches
 from postsum.draws.names import element_name
 from postsum.draws.store import SLAB_VALUES, ColumnStore
 from postsum.errors import PostsumError
-from postsum.read.bookkeeping import Keys
+from postsum.read.bookkeeping import ROW, Keys
 from postsum.read.long_layout import HINT, VALUE, VARIABLE, Index, LongLayout, are_equal
 from postsum.read.parts import Cells, Opened, Part, Reading, Table, check_names
 from postsum.text import number_label
@@ -33,9 +33,14 @@ def widen(table: Table, cells: Cells, keys: Keys, variables: list[int], reading:
         if table.names[column] == VALUE and any(i.name == VARIABLE for i in layout.indices):
             arrays += _gathered(layout, column, labels[layout.indices[0].column])
         else:
-            arrays.append(_without_repeats(layout, column, table.names[column], cells))
+            arrays.append(
+                _without_repeats(layout, column, table.names[column], layout.indices, cells)
+            )
     if not arrays:
         raise PostsumError(f"Every column of {table.label} looks like an index.", HINT)
+    if ROW not in table.names:  # there the spare columns are tidybayes's predictors
+        arrays += list(_constant_arrays(layout, arrays, cells))
+        arrays.sort(key=lambda array: array.column)
     limits.COLUMNS.enforce(sum(len(array.slots) for array in arrays), table.label)
     names = [
         element_name(array.name, tuple(labels[i.column][i.levels[slot]] for i in array.indices))
@@ -54,6 +59,24 @@ def widen(table: Table, cells: Cells, keys: Keys, variables: list[int], reading:
 
     dimensions = {a.name: tuple(index.name for index in a.indices) for a in arrays if a.indices}
     return Opened(table.label, names, load, dimensions)
+
+
+def _constant_arrays(layout: LongLayout, arrays: list[_Array], cells: Cells) -> Iterator[_Array]:
+    """An array of constants passes for an index, but one that nothing needs and others imply."""
+    needed = {index.column for array in arrays for index in array.indices} | cells.text
+    for place, index in enumerate(layout.indices):
+        earlier = layout.indices[:place]
+        if index.column not in needed and len(_distinct(layout, earlier)[0]) == len(
+            _distinct(layout, [*earlier, index])[0]
+        ):
+            yield _without_repeats(layout, index.column, index.name, earlier, cells)
+
+
+def _distinct(layout: LongLayout, indices: list[Index]) -> tuple[Ints, Ints]:
+    """The first slot with each combination of these labels, and each slot's combination."""
+    levels = np.array([np.zeros(layout.rows.shape[1], np.intp), *(i.levels for i in indices)])
+    _, firsts, groups = np.unique(levels, axis=1, return_index=True, return_inverse=True)
+    return firsts, groups.ravel()
 
 
 def _blocks(layout: LongLayout, sources: Ints, slots: Ints) -> Iterator[Floats]:
@@ -79,16 +102,16 @@ def _gathered(layout: LongLayout, column: int, names: list[str]) -> Iterator[_Ar
         yield _Array(name, column, slots, used)
 
 
-def _without_repeats(layout: LongLayout, column: int, name: str, cells: Cells) -> _Array:
+def _without_repeats(
+    layout: LongLayout, column: int, name: str, indices: list[Index], cells: Cells
+) -> _Array:
     """The column as an array over only those indices that it varies along. Of two indices that
     say the same, the text or else the earlier one stays."""
-    values, indices = layout.column(column), layout.indices
-    slots = np.arange(layout.rows.shape[1])
+    values = layout.column(column)
     for index in sorted(indices, key=lambda i: (i.column in cells.text, -i.column)):
         others = [other for other in indices if other is not index]
-        levels = np.array([other.levels for other in others] or [0 * index.levels])
-        _, firsts, groups = np.unique(levels, axis=1, return_index=True, return_inverse=True)
+        firsts, groups = _distinct(layout, others)
         draws = (values[layout.rows[batch]] for batch in batches(*layout.rows.shape))
-        if all(are_equal(found[:, firsts[groups.ravel()]], found) for found in draws):
-            indices, slots = others, firsts
-    return _Array(name, column, slots, indices)
+        if all(are_equal(found[:, firsts[groups]], found) for found in draws):
+            indices = others
+    return _Array(name, column, _distinct(layout, indices)[0], indices)

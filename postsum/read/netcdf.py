@@ -1,5 +1,6 @@
 """ArviZ's netCDF files, from PyMC, NumPyro and Bambi."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import product
@@ -19,6 +20,8 @@ from postsum.read.parts import Opened, Part, Reading, check_names
 from postsum.text import number_label
 
 _BATCH_VALUES = 2**23
+_MILLISECONDS = {"days": 864e5, "hours": 36e5, "minutes": 6e4, "seconds": 1e3, "milliseconds": 1.0}
+_TIME_UNITS = re.compile(rf"({'|'.join(_MILLISECONDS)}) since (\d{{4}}-\d\d-\d\d(?:[ T][\d:.]+)?)")
 _STATS_GROUPS = {"prior": "sample_stats_prior", "warmup_posterior": "warmup_sample_stats"}
 
 
@@ -42,13 +45,25 @@ class _Variable(NamedTuple):
         labels = (_labels(self.data, self.axes.index(axis)) for axis in self.dimensions)
         return [element_name(self.name, label) for label in product(*labels)]
 
-    def read(self, chain: int, draws: Ints) -> Floats:
-        """`(draw, element)`."""
+    @property
+    def is_text(self) -> bool:
+        return bool(self.data.dtype == object)
+
+    def read(self, chain: int, draws: Ints, reading: Reading) -> Floats:
+        """`(draw, element)`, unpacked as the CF conventions say."""
         picks = {"chain": slice(chain, chain + 1), "draw": slice(draws[0], draws[-1] + 1)}
         values = self.data[tuple(picks.get(axis, slice(None)) for axis in self.axes)]
         values = np.moveaxis(values, self.axes.index("draw"), 0).reshape(len(draws), -1)
-        is_missing = values == self.data.attrs.get("_FillValue", np.nan)
-        return np.where(is_missing, np.nan, values.astype(float))
+        if self.is_text:
+            codes = reading.encode([word.decode() for word in values.ravel().tolist()])
+            return np.array(codes, float).reshape(values.shape)
+        attributes = self.data.attrs
+        unpacked = np.where(
+            values == attributes.get("_FillValue", np.nan), np.nan, values.astype(float)
+        )
+        unpacked *= attributes.get("scale_factor", 1)
+        unpacked += attributes.get("add_offset", 0)
+        return unpacked
 
 
 def open_netcdf(file: IO[bytes], label: str, reading: Reading) -> Opened:
@@ -67,8 +82,9 @@ def open_netcdf(file: IO[bytes], label: str, reading: Reading) -> Opened:
     def load(columns: Ints) -> Part:
         store = ColumnStore(len(columns), reading.workspace)
         with _format_errors(label):
-            store.add_rows(_tiles(variables, columns, chains, draws))
-        return Part(store, [draws] * chains, Run())
+            store.add_rows(_tiles(variables, columns, reading))
+        is_text = np.repeat([v.is_text for v in variables], [v.size for v in variables])[columns]
+        return Part(store, [draws] * chains, Run(), frozenset(np.flatnonzero(is_text).tolist()))
 
     dimensions = {variable.name: variable.dimensions for variable in variables}
     return Opened(label, names, load, {name: axes for name, axes in dimensions.items() if axes})
@@ -114,11 +130,11 @@ def _find_variables(root: Any, group: str, label: str) -> list[_Variable]:
 
 
 def _sampled(group: Any) -> list[_Variable]:
-    """The numeric variables that have a value for each chain and draw."""
+    """The variables that have a value for each chain and draw."""
     variables = [
         _Variable(name, data, [axis[0].name.rpartition("/")[2] for axis in data.dims])
         for name, data in group.items()
-        if hasattr(data, "dims") and "DIMENSION_LIST" in data.attrs and data.dtype.kind in "fiub"
+        if hasattr(data, "dims") and "DIMENSION_LIST" in data.attrs and data.dtype.kind in "fiubO"
     ]
     return [variable for variable in variables if {"chain", "draw"} <= set(variable.axes)]
 
@@ -127,12 +143,19 @@ def _labels(data: Any, axis: int) -> list[str]:
     scale = data.dims[axis][0]
     if "not a netCDF variable" in str(scale.attrs.get("NAME", "")):
         return [str(position) for position in range(data.shape[axis])]
+    units = scale.attrs.get("units", "")
+    if since := _TIME_UNITS.match(units.decode() if isinstance(units, bytes) else units):
+        offsets = np.rint(scale[:] * _MILLISECONDS[since[1]]).astype("timedelta64[ms]")
+        times = np.datetime64(since[2].replace(" ", "T")) + offsets
+        return [str(time) for time in np.datetime_as_string(times, "auto")]
+    if scale.ndim == 2:  # text as rows of characters
+        return [b"".join(row).decode() for row in scale[:].tolist()]
     if scale.dtype.kind == "f":
         return [number_label(float(str(value))) for value in scale[:]]
     return [value.decode() if isinstance(value, bytes) else str(value) for value in scale[:]]
 
 
-def _tiles(variables: list[_Variable], columns: Ints, chains: int, draws: int) -> Iterator[Floats]:
+def _tiles(variables: list[_Variable], columns: Ints, reading: Reading) -> Iterator[Floats]:
     wanted = []
     start = 0
     for variable in variables:
@@ -140,7 +163,9 @@ def _tiles(variables: list[_Variable], columns: Ints, chains: int, draws: int) -
         wanted += [(variable, elements)] if len(elements) else []
         start += variable.size
     width = sum(variable.size for variable, _ in wanted)
-    for chain in range(chains):
-        for batch in batches(draws, width, _BATCH_VALUES):
-            parts = [variable.read(chain, batch)[:, elements] for variable, elements in wanted]
+    for chain in range(variables[0].length("chain")):
+        for batch in batches(variables[0].length("draw"), width, _BATCH_VALUES):
+            parts = [
+                variable.read(chain, batch, reading)[:, elements] for variable, elements in wanted
+            ]
             yield np.concatenate([np.empty((len(batch), 0)), *parts], axis=1)

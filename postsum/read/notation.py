@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from postsum.errors import PostsumError, chosen
 
-NAN, INF = float("nan"), float("inf")
+NAN = float("nan")
 MISSING = frozenset(["", "NA", "na", "N/A", "n/a", "#N/A", "<NA>"])
 TRUTHS = {"true": 1.0, "false": 0.0}
 PADDING = " \t\u00a0\u202f\u200b\ufeff"

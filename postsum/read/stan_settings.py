@@ -60,6 +60,10 @@ class StanSettings:
 
     @property
     def draws_due(self) -> int | None:
+        if self.method == "pathfinder":  # without resampling, a failed path lowers the count
+            switches = {self._values.get(key) for key in ("psis_resample", "calculate_lp")}
+            is_resampled = self._count("num_paths") != 1 and not switches & {"0", "false"}
+            return self._count("num_psis_draws") if is_resampled else None
         if self.method != "sample":
             return self._count(_DRAWS_DUE.get(self.method, ""))
         if (samples := self._count("num_samples")) is not None:

@@ -20,7 +20,7 @@ def open_table(table: Table, reading: Reading) -> Opened:
     table = table._replace(names=usual_names(table.names))
     check_names(table.names, table.label)
     for name in reading.options.index_columns:
-        if name not in table.names:
+        if name not in table.names or name in bookkeeping.ROW_NUMBERS:
             hint = suggestion(name, table.names)
             raise PostsumError(f"{table.label} has no column {name} for --index.", hint)
     if _names_depend_on_values(table.names) or reading.options.index_columns:
@@ -73,7 +73,7 @@ def _keys_of(table: Table, cells: Cells, names: Sequence[str], reading: Reading)
         name: np.array([position])
         for position, name in enumerate(names)
         if name in bookkeeping.ALWAYS or bookkeeping.may_be_bookkeeping(name)
-        if position not in cells.text or name.lower().endswith("chain")
+        if position not in cells.text or "chain" in name.lower()
     }
     lengths = np.diff([0, *cells.restarts, rows])
     stacks = np.repeat(bookkeeping.dense_ranks(np.arange(len(lengths))), lengths)
@@ -94,20 +94,20 @@ def _keys_of(table: Table, cells: Cells, names: Sequence[str], reading: Reading)
             "like different fits.",
             "Pass --pool to join them as chains of one fit.",
         )
-    return _with_given_chains(keys, reading.options.chains, table.label)
+    return _with_given_chains(keys, reading.options.chains, bool(cells.text), table.label)
 
 
-def _with_given_chains(keys: Keys, chains: int | None, label: str) -> Keys:
-    rows = len(keys.chain)
+def _with_given_chains(keys: Keys, chains: int | None, has_text: bool, label: str) -> Keys:
     if chains is None or keys.has_chains or keys.chain.any():
         return keys
-    is_numbered_through = keys.draw is not None and not np.any(np.diff(keys.draw) < 0)
-    draw = (
-        np.arange(rows) if keys.draw is None else bookkeeping.dense_ranks(keys.draw).astype(np.intp)
-    )
-    restarts = keys.draw is not None and np.count_nonzero(np.diff(keys.draw) <= 0) == chains - 1
-    if restarts and not is_numbered_through:
-        return keys._replace(chain=np.cumsum(np.diff(draw, prepend=-1) <= 0), has_chains=True)
+    draw = np.arange(len(keys.chain))
+    if keys.draw is not None:
+        draw = bookkeeping.dense_ranks(keys.draw).astype(np.intp)
+    steps = np.diff(draw, prepend=-1)
+    # The numbers also start again for each label of a long file, and .draw never does for a chain.
+    may_be_labels = ".draw" in keys.used or (has_text and steps.all())
+    if np.count_nonzero(steps < 0) == chains - 1 > 0 and not may_be_labels:
+        return keys._replace(chain=np.cumsum(steps < 0), has_chains=True)
     count = int(draw.max()) + 1
     if count % chains:
         raise PostsumError(

@@ -22,7 +22,7 @@ METHOD_NAMES = {
 }
 _SIGNIFICANT = {
     "pareto_k": 2,
-    "bayes_factor": 3,
+    "bayes_factor": 2,
     "shift": 2,
     "expected_loss": 3,
     "prior": 3,
@@ -137,6 +137,8 @@ class Display:
             if value in (0, 1) and not self.report.exact and size == size:
                 cells.append(f"{value * size:.0f} of {size:.0f}")
                 self._unanimous_ess += [effective] * (field != "probability")
+            elif min(value, 1 - value) < 1e-6 and size == size and not self.report.exact:
+                cells.append("<0.000001" if value < 0.5 else ">0.999999")
             else:
                 cells.append(numbers.share(value, self._probability_decimals(value, effective)))
         return cells
@@ -197,9 +199,19 @@ class Display:
         details, notes = self.report.details, []
         if "given" in details:
             meeting = self.report.columns["draws"].max()
+            share = f", which holds in {meeting:,.0f} of {self.report.input.draws:,}"
+            is_known = not np.isnan(self.report.columns["probability"]).all()
+            notes.append(f"Given {details['given']}{share * is_known}.")
+        if "prior_draws" in details:
+            dropped = details["prior_warmup_dropped"]
             notes.append(
-                f"Given {details['given']}, which holds in {meeting:,.0f} of "
-                f"{self.report.input.draws:,}."
+                f"The prior has {details['prior_draws']:,} draws"
+                + f", after {dropped:,} of warm-up" * bool(dropped)
+                + "."
+            )
+        if "not_in_baseline" in details:
+            notes.append(
+                f"The baseline has no row for {listed(details['not_in_baseline'])} at this level."
             )
         if "rope_lower" in details:
             notes.append(f"Inside: from {details['rope_lower']:g} to {details['rope_upper']:g}.")

@@ -20,7 +20,8 @@ _WORDS = {
     "p_positive": "probability of being positive",
     "p_negative": "probability of being negative",
 }
-_UNSAID = ("name", "lower", "upper", "level", "part", "missing")
+_USUAL = ("median", "sd", "rhat", "mcse_mean")
+_UNSAID = ("name", "level", "part", "missing", "estimate", "expected", "baseline")
 
 
 class _Row:
@@ -43,40 +44,34 @@ class _Row:
         ]
         bound = float(wilson_bounds(np.zeros(1), size)[1][0])
         if bound != bound:
-            return f"not bounded by so few draws ({self[field]})"
+            return f"unclear ({self[field]} draws, too few for a bound)"
         side = f"below {numbers.significant(bound, 2)}"
         if not self[field].startswith("0 "):
             side = f"above {numbers.share(1 - bound, 1 - numbers.magnitude(bound))}"
         return f"{side} ({self[field]} draws; 95% Monte Carlo bound)"
 
     def interval(self) -> str:
-        if "lower" not in self or "upper" not in self:
+        if not {"lower", "upper"} <= self._display.cells.keys() or not (
+            "lower" in self or "upper" in self
+        ):
             return ""
         part = f", part {self['part']}:" if "part" in self else ""
-        return (
-            f" ({self._display.interval_name(self._row)}{part} {self['lower']} to {self['upper']})"
+        ends = " to ".join(
+            self[end].replace("undefined", "unbounded") for end in ("lower", "upper")
         )
+        return f" ({self._display.interval_name(self._row)}{part} {ends})"
 
-    def figures(self) -> str:
-        """The median and the interval; with `--stats`, the figures that were chosen."""
-        fields = [field for field in self._display.fields if field not in _UNSAID]
-        is_usual = self._display.report.command != "summarize" or {
-            "median",
-            "sd",
-            "rhat",
-            "mcse_mean",
-        } <= set(fields)
-        if is_usual:
-            fields = [field for field in ("median", "estimate", "expected_loss") if field in fields]
-        said = [
-            f"{_WORDS.get(field, field.replace('_', ' '))} {self.probability(field)}"
-            for field in fields
-        ]
-        return (
-            " ".join([said[0] + self.interval(), *(f"and {s}" for s in said[1:])])
-            if said
-            else self.interval().strip()
-        )
+    def figures(self) -> list[str]:
+        """The median; with `--stats`, the figures that were chosen."""
+        has_interval = {"lower", "upper"} <= self._display.cells.keys()
+        unsaid = (*_UNSAID, "lower", "upper") if has_interval else _UNSAID
+        fields = [field for field in self._display.fields if not field.startswith(unsaid)]
+        is_chosen = self._display.report.command == "summarize" and not set(_USUAL) <= set(fields)
+        said = [field for field in (fields if is_chosen else ["median"]) if field in self]
+        return [f"{_WORDS.get(f, f.replace('_', ' '))} {self.probability(f)}" for f in said]
+
+    def detail(self, key: str) -> str:
+        return numbers.plain(self._display.report.details[key])
 
 
 def _estimate(row: _Row) -> str:
@@ -85,10 +80,17 @@ def _estimate(row: _Row) -> str:
             f"{row['name']} has prior probability {row['prior']}, likelihood {row['likelihood']} "
             f"and posterior probability {row['posterior']}"
         )
-    before = (
-        f"; its mean moved from {row['prior_mean']} to {row['mean']}" if "prior_mean" in row else ""
-    )
-    return f"{row['name']} has posterior {row.figures()}{before}"
+    if not (figures := row.figures()) and not row.interval():
+        return f"{row['name']} has no posterior summary"
+    first, *rest = figures or ["interval"]
+    clauses = [" and ".join([f"{row['name']} has posterior {first}{row.interval()}", *rest])]
+    if "estimate" in row:
+        loss = f", with expected loss {row['expected_loss']}" if "expected_loss" in row else ""
+        clauses.append(f"the best estimate is {row['estimate']}{loss}")
+    for before, source in (("prior_mean", "prior"), ("baseline_mean", "baseline")):
+        if before in row and "mean" in row:
+            clauses.append(f"its mean moved from {row[before]} in the {source} to {row['mean']}")
+    return "; ".join(clauses)
 
 
 def _event(row: _Row) -> str:
@@ -109,15 +111,17 @@ def _contrast(row: _Row) -> str:
             f"{row['name']} is best with probability {row.probability('p_best')}, with expected "
             f"rank {row['expected_rank']} and expected loss {row['expected_loss']}"
         )
-    text = (
-        f"{row['name']} has posterior median {row['median']}{row.interval()}; the probability "
-        f"that {row['a']} exceeds {row['b']} is {row.probability('p_greater')}"
-    )
-    return text + (
-        f", and that it lies inside the stated range {row.probability('p_inside')}"
-        if "p_inside" in row
-        else ""
-    )
+    clauses = [
+        _estimate(row),
+        f"the probability that {row['a']} exceeds {row['b']} is {row.probability('p_greater')}",
+    ]
+    if "p_inside" in row:
+        ends = f"{row.detail('rope_lower')} and {row.detail('rope_upper')}"
+        clauses.append(
+            f"the probability that {row['name']} lies between {ends} is "
+            f"{row.probability('p_inside')}"
+        )
+    return "; ".join(clauses)
 
 
 def _check(row: _Row) -> str:

@@ -191,3 +191,35 @@ def test_overlapping_selections_count_once():
     found = postsum.contrast({"a_x": [2], "b_x": [1]}, "a_*", "*_x", rank=True)
     assert found.columns["p_best"].tolist() == [1, 0]
     assert len(postsum.transform({"a": [2]}, "exp(a)", "a", "exp(a)").rows) == 2
+
+
+@pytest.mark.parametrize(
+    ("quantities", "options", "expected"),
+    [
+        (["m[1,*]", "y = m[2,*]"], {"apply": "sum"}, {"sum(m[1,*])": 3, "sum(y)": 12}),
+        (
+            ["d * x", "s"],
+            {"let": "d = 2 * s", "at": "x=1,2"},
+            {"(d * x)[x=1]": 1, "(d * x)[x=2]": 2, "s": 0.5},
+        ),
+        (["s * [2, 2]"], {}, {"s * [2, 2][1]": 1, "s * [2, 2][2]": 1}),
+    ],
+)
+def test_rows_with_different_values_have_different_names(quantities, options, expected):
+    rows = postsum.transform(GRID, *quantities, **options).rows
+    assert [(r["name"], r["mean"], r["at_means"]) for r in rows] == [
+        (n, v, v) for n, v in expected.items()
+    ]
+
+
+def test_an_option_may_use_a_name_that_a_quantity_defines():
+    found = row(postsum.contrast(GRID, "y = s * x", at="x=0,4", reference="y[x=0]"))
+    assert (found["name"], found["mean"]) == ("y[x=4] - y[x=0]", 2)
+
+
+def test_generated_labels_state_the_event_that_was_computed():
+    report = postsum.prob(
+        {"k": [1, 3, 4]}, "k < 2", classes=True, given=["k < 2 or k > 3", "k > 0"]
+    )
+    assert report.columns["name"].tolist() == ["(k < 2) == 0", "(k < 2) == 1"]
+    assert report.details["given"] == "(k < 2 or k > 3) and (k > 0)"

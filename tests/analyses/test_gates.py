@@ -193,3 +193,21 @@ def test_an_internal_fault_never_exits_0_or_1(run, monkeypatch):
         True,
         False,
     )
+
+
+def test_a_fit_that_never_moved_fails_whatever_is_selected(run, write):
+    assert run("check", write(as_csv(a=np.ones(4000), b=np.zeros(4000))), "a").status == 1
+
+
+def test_a_unanimous_contrast_can_be_a_close_call(run, write):
+    file = write(as_csv(a=X.ravel(), b=normal(1) + 20))
+    assert "close_call" in run("contrast", file, "--require", "p_less > 0.9999", "--json").codes
+    assert "close_call" not in run("contrast", file, "--require", "p_less > 0.99", "--json").codes
+
+
+def test_another_kind_of_interval_is_no_baseline(run):
+    run("summarize", JUDGMENTS, "sigma", "-o", "old.json")
+    found = run(
+        "summarize", JUDGMENTS, "sigma", "--method", "hdi", "--baseline", "old.json", "--json"
+    ).rows["sigma"]
+    assert (found["baseline_lower"], found["shift"]) == (None, 0)

@@ -146,3 +146,23 @@ def test_bayes_factors(run, write):
 def test_a_point_of_a_discrete_prior_is_judged_by_its_odds():
     found = row(postsum.prob({"k": [0, 1, 1, 1]}, "k == 1", prior_draws={"k": [0, 0, 1, 2]}))
     assert (found["bayes_factor"], found["bayes_factor_method"]) == (pytest.approx(9), "odds")
+
+
+def test_rounded_draws_that_equal_the_point_keep_the_density_ratio():
+    after, before = (0.5 + 0.5 * normal(1)).round(3), normal(2).round(3)
+    after[0] = before[0] = 0
+    found = row(postsum.prob({"d": after}, "d == 0", prior_draws={"d": before}))
+    assert (found["bayes_factor"], found["bayes_factor_method"]) == (
+        pytest.approx(1.213, rel=0.1),
+        "savage-dickey",
+    )
+    spiked = row(
+        postsum.prob({"d": after * (after > 0)}, "d == 0", prior_draws={"d": before * (before > 0)})
+    )
+    assert spiked["bayes_factor_method"] == "odds"
+
+
+def test_a_bayes_factor_from_a_few_draws_is_flagged():
+    assert "low_ess" in codes(
+        postsum.prob({"d": normal(1) + 3}, "d > 3.2", prior_draws={"d": normal(2)})
+    )

@@ -46,12 +46,34 @@ def read(tmp_path):
             {"a[1]": [1, 3], "a[2]": [2, 4], "b[1]": [5, 7], "b[2]": [6, 8]},
         ),
         ("draw,e,p 0,a,1 1,a,2 0,b,3 1,b,4", {"p[a]": [1, 2], "p[b]": [3, 4]}),
+        (
+            "draw,g,x 7,a,1 7,b,11 2,a,2 2,b,12 4,a,3 4,b,13",
+            {"x[a]": [2, 3, 1], "x[b]": [12, 13, 11]},
+        ),
+        (
+            "iterations,chains,g,x 1,c:1,a,1 2,c:1,a,2 1,c:1,b,3 2,c:1,b,4",
+            {"x[a]": [1, 2], "x[b]": [3, 4]},
+        ),
+        (
+            "g,.draw,c,x a,1,.5,1 b,1,.7,2 a,2,.5,3 b,2,.7,4",
+            {"c[a]": [0.5, 0.5], "c[b]": [0.7, 0.7], "x[a]": [1, 3], "x[b]": [2, 4]},
+        ),
         (".variable,.value a,1 b,2 a,3 b,4", {"a": [1, 3], "b": [2, 4]}),
     ],
 )
 def test_long_files_become_arrays(read, text, expected):
     found = read(text)
     assert (list(found), found) == (list(expected), expected)
+
+
+def test_chains_and_labels_are_told_apart(read):
+    assert read(".draw,g,x 1,a,1 2,a,2 1,b,3 2,b,4", chains=2) == {"x[a]": [1, 2], "x[b]": [3, 4]}
+    stacked = "draw,g,x 0,a,1 0,b,2 1,a,3 1,b,4 0,a,5 0,b,6 1,a,7 1,b,8"
+    assert read(stacked, chains=2) == {"x[a]": [1, 3, 5, 7], "x[b]": [2, 4, 6, 8]}
+
+
+def test_an_index_keeps_its_labels_as_typed(read):
+    assert read("v,.draw,x 1.1,1,1 1.10,1,2", index="v") == {"x[1.1]": [1], "x[1.10]": [2]}
 
 
 def test_index_settles_a_file_with_no_draw_numbers(read):

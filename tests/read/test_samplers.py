@@ -1,5 +1,7 @@
+import shutil
 import sys
 
+import h5py
 import numpy as np
 import polars as pl
 import pytest
@@ -146,6 +148,24 @@ def test_netcdf(run):
     )
     across = run("contrast", FIXTURES / "arviz.nc", "theta", "--across", "condition", "--json")
     assert across.rows["theta[plain] - theta[négation]"]["mean"] == -100
+
+
+def test_netcdf_with_packed_values_dates_and_text(tmp_path):
+    with h5py.File(shutil.copy(FIXTURES / "arviz.nc", tmp_path), "r+") as file:
+        group = file["posterior"]
+        group["mu"].attrs.update(scale_factor=0.5, add_offset=10)
+        group["day"], group["who"] = [0, 9], np.full((2, 12, 2), "girl", h5py.string_dtype())
+        group["day"].attrs["units"] = "days since 2020-03-01 00:00:00"
+        group["day"].make_scale()
+        for axis, scale in zip(group["who"].dims, ("chain", "draw", "day"), strict=True):
+            axis.attach_scale(group[scale])
+    found = contents(tmp_path / "arviz.nc")
+    assert (found["mu"][:2], found["who[2020-03-10]"][0]) == ([10, 10.5], "girl")
+
+
+def test_a_pathfinder_run_can_be_incomplete(run, write):
+    lines = (STAN / "pathfinder.csv").read_text().splitlines(keepends=True)
+    assert "incomplete_run" in run("summarize", write("".join(lines[:-12])), "--json").codes
 
 
 def test_netcdf_without_its_extra_or_cut_off(run, write, monkeypatch):
