@@ -21,7 +21,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 Progress = Callable[[str, float | None], None]
 
-MEMORY_BYTES = 192 * 2**20  # draws beyond this go to a temporary file
+_WORKER = "postsum-worker"
+MEMORY_BYTES = 96 * 2**20  # draws beyond this go to a temporary file
 
 
 class Workspace:
@@ -38,14 +39,15 @@ class Workspace:
 
     @lazy
     def _pool(self) -> ThreadPoolExecutor:
-        return ThreadPoolExecutor(self.threads)
+        return ThreadPoolExecutor(self.threads, _WORKER)
 
     def map(self, work: Callable[[T], R], items: Iterable[T], at_once: int = 0) -> Iterator[R]:
         """Results in order, with only a few items in hand at a time."""
         quiet_work = np.errstate(all="ignore")(work)
         items = iter(items)
         first = list(islice(items, 2))
-        is_serial = len(first) < 2 or 1 in (self.threads, at_once)
+        is_nested = threading.current_thread().name.startswith(_WORKER)  # would wait on itself
+        is_serial = is_nested or len(first) < 2 or 1 in (self.threads, at_once)
         items = chain(iter(first), items)
         del first  # or its items would stay in memory to the end
         if is_serial:

@@ -9,8 +9,7 @@ from postsum.arrays import Floats, Ints, runs
 from postsum.workspace import Workspace
 
 SLAB_VALUES = 3 * 2**20
-_STRIP_ROWS = 512  # a strip that stays in cache while it is turned
-_THINNEST_TILE = 16  # thinner ones would write less than a cache line to each column
+_STRIP = 512
 
 
 class Columns(Protocol):
@@ -42,6 +41,24 @@ def _in_groups(tiles: Iterable[Floats]) -> Iterator[list[Floats]]:
         yield group
 
 
+def _transposed_tiles(tiles: list[Floats]) -> Floats:
+    """Turned in strips that stay in cache: of columns where the tiles are flat, else of rows."""
+    width, length = tiles[0].shape[1], sum(map(len, tiles))
+    values = np.empty((width, length))
+    if length < _STRIP:
+        for start in range(0, width, _STRIP):
+            strip = slice(start, start + _STRIP)
+            values[strip] = np.concatenate([tile[:, strip] for tile in tiles]).T
+        return values
+    row = 0
+    for rows in (
+        tile[start : start + _STRIP] for tile in tiles for start in range(0, len(tile), _STRIP)
+    ):
+        values[:, row : row + len(rows)] = rows.T
+        row += len(rows)
+    return values
+
+
 class ColumnStore:
     """Filled by rows or by columns, and read back by columns.
 
@@ -67,18 +84,9 @@ class ColumnStore:
         self._slabs.append(self._slab_of_columns(length, blocks))
 
     def _slab_of_rows(self, tiles: list[Floats]) -> _Slab:
-        length = sum(map(len, tiles))
-        values = np.empty((self.width, length))
-        if len(tiles[0]) < _THINNEST_TILE:
-            tiles[:] = [np.concatenate(tiles)]
-        row = 0
-        for tile in tiles:
-            for start in range(0, len(tile), _STRIP_ROWS):
-                strip = tile[start : start + _STRIP_ROWS]
-                values[:, row : row + len(strip)] = strip.T
-                row += len(strip)
+        values = _transposed_tiles(tiles)
         tiles.clear()
-        return self._slab_of_columns(length, [values])
+        return self._slab_of_columns(values.shape[1], [values])
 
     def _slab_of_columns(self, length: int, blocks: Iterable[Floats]) -> _Slab:
         if self._workspace.reserve(8 * self.width * length):

@@ -65,6 +65,6 @@ def _by_rank(table: Floats, ordered: Floats, order: Ints) -> Floats:
     """Look each draw up in a table of the ranks 1, 1.5, 2, ..."""
     tied, counts, firsts, lasts = _ties(ordered)
     looked_up = np.empty(ordered.size)
-    looked_up[order] = table[::2]
+    looked_up[order.ravel()] = np.tile(table[::2], len(ordered))
     looked_up[order.take(tied)] = np.repeat(table[firsts + lasts], counts)
     return looked_up.reshape(ordered.shape)

@@ -43,3 +43,8 @@ def test_trouble_with_temporary_files_is_a_clear_error(run, monkeypatch):
 
     monkeypatch.setattr("tempfile.TemporaryFile", full)
     assert run("summarize", JUDGMENTS).refused("No space left")
+
+
+def test_work_may_hand_out_work_of_its_own():
+    space = Workspace(threads=2)
+    assert list(space.map(lambda n: sum(space.map(abs, range(n))), [3, 4, 5])) == [3, 6, 10]
