@@ -126,16 +126,20 @@ class _FrameReader:
         return Cells(store, text, truths)
 
     def _blocks(self, start: int, count: int, columns: Ints, owners: Ints) -> Iterator[Floats]:
-        wanted = np.unique(owners)
+        """`owners` gives the column of the frame that holds each of the wanted `columns`."""
+        wanted, workspace = np.unique(owners), self._reading.workspace
         offsets = np.cumsum(self._sizes) - self._sizes
-        width = max(
-            count * int(self._sizes[wanted].max(initial=1)), _BATCH_VALUES // _BATCH_COLUMNS
-        )
-        for batch in batches(len(wanted), width, _BATCH_VALUES):
-            self._reading.workspace.progress(f"Reading {self._label}", batch[0] / len(wanted))
+
+        def collect(batch: Ints) -> tuple[Ints, pl.DataFrame]:
+            names = [self._sources[source] for source in wanted[batch].tolist()]
+            return batch, self._frame.select(cs.by_name(names)).slice(start, count).collect()
+
+        size = max(count * int(self._sizes[wanted].max(initial=1)), _BATCH_VALUES // _BATCH_COLUMNS)
+        for batch, frame in workspace.map(
+            collect, batches(len(wanted), size, _BATCH_VALUES), at_once=2
+        ):
+            workspace.progress(f"Reading {self._label}", batch[0] / len(wanted))
             sources = wanted[batch]
-            names = [self._sources[source] for source in sources.tolist()]
-            frame = self._frame.select(cs.by_name(names)).slice(start, count).collect()
             block = np.concatenate([self._elements(column) for column in frame])
             first, stop = np.searchsorted(owners, [sources[0], sources[-1] + 1])
             if stop - first < len(block):
