@@ -21,7 +21,6 @@ from postsum.quantities.selection import Resolver, joined
 from postsum.report import Notice, Report, text_column
 
 _METHODS = dict.fromkeys((*intervals.METHODS, "hdr", "simultaneous"))
-_ENDS = ("lower", "upper", "mcse_lower", "mcse_upper")
 
 
 def interval(
@@ -65,7 +64,7 @@ def interval(
     errors = columns | {"mcse_median": figures.get("mcse_median", 0 * figures["median"])[rows]}
     report.plausible = {
         name: within_two_errors(columns[name], errors[f"mcse_{name}"])
-        for name in ("median", *_ENDS[:2])
+        for name in ("median", "lower", "upper")
     }
     return report
 

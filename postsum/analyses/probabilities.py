@@ -28,6 +28,13 @@ _INDICATOR: dict[str, Field] = {
     "indicator_ess": fields.ess_mean,
     "rhat": fields.sampler_diagnostic(lambda mixing: mixing.indicator_rhat),
 }
+_WORST: dict[str, np.ufunc] = {
+    "rhat": np.fmax,
+    "ess_bulk": np.fmin,
+    "ess_tail": np.fmin,
+    "is_infinite": np.logical_or,
+    "is_constant": np.logical_or,
+}
 
 
 class _Condition(NamedTuple):
@@ -116,21 +123,9 @@ class Probabilities:
         everything, meeting = (
             Block(ones, own).sample.kish_size for own in (Layout.of(self.draws), layout)
         )
-        fallback = np.nan_to_num(self.figures["operand_ess"], nan=everything) * min(
-            1, meeting / everything
-        )
-        return np.where(
-            np.isnan(self.figures["indicator_ess"]), fallback, self.figures["indicator_ess"]
-        )
-
-
-_WORST: dict[str, np.ufunc] = {
-    "rhat": np.fmax,
-    "ess_bulk": np.fmin,
-    "ess_tail": np.fmin,
-    "is_infinite": np.logical_or,
-    "is_constant": np.logical_or,
-}
+        own, operands = self.figures["indicator_ess"], self.figures["operand_ess"]
+        fallback = np.nan_to_num(operands, nan=everything) * min(1, meeting / everything)
+        return np.where(np.isnan(own), fallback, own)
 
 
 def _distinct(quantities: Sequence[Quantity]) -> tuple[Quantity, list[int]]:

@@ -167,7 +167,7 @@ class ReportJob(Job):
         if not is_said or report.requirements:
             self.show_notices(report)
         if report.requirements:
-            from postsum.write.display import verdicts
+            from postsum.write.notes import verdicts
 
             for rule, verdict in zip(report.requirements, verdicts(report), strict=True):
                 if not (rule.passed and self.output.quiet):

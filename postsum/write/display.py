@@ -1,4 +1,4 @@
-"""A report as people read it: which columns, how many digits, what is doubtful, what to note."""
+"""A report as people read it: which columns, how many digits, and what is doubtful."""
 
 import math
 from collections.abc import Callable
@@ -9,8 +9,7 @@ import numpy as np
 from postsum.arrays import Floats
 from postsum.options import Style
 from postsum.report import COUNT_FIELDS, Report
-from postsum.statistics.mixing import wilson_bounds
-from postsum.text import counted, listed, percent
+from postsum.text import percent
 from postsum.write import numbers
 from postsum.write.numbers import NULL
 
@@ -43,6 +42,12 @@ DOUBTS = {
     "heavy_tail": Doubt(("mean", "sd"), "heavy tail: the mean and SD may not exist"),
     "multimodal": Doubt(("lower", "upper", "map"), "separate peaks: one interval or mode misleads"),
     "not_finite": Doubt((), "NaN or infinite draws"),
+    "divergences": Doubt((), "divergences: every figure may be biased"),
+    "incomplete_run": Doubt((), "the run was cut off"),
+    "duplicate_chains": Doubt((), "duplicate chains: the diagnostics flatter the fit"),
+    "approximate_draws": Doubt((), "approximate draws"),
+    "unreliable_weights": Doubt((), "unreliable weights: every figure may be far off"),
+    "too_few_draws": Doubt((), "too few draws"),
     "close_call": Doubt((), "close call: another seed could overturn the rule"),
 }
 
@@ -50,10 +55,10 @@ DOUBTS = {
 class Display:
     def __init__(self, report: Report, style: Style) -> None:
         self.report = report
-        self._style = style
+        self.style = style
         self._nothing = np.full(len(report), np.nan)
         self._places = self._find_places()
-        self._unanimous_ess: list[float] = []
+        self.unanimous_ess: list[float] = []
         self.cells = {field: self._format(field) for field in report.columns}
         self.fields = [field for field in report.columns if self._is_shown(field)]
 
@@ -65,7 +70,7 @@ class Display:
         with np.errstate(all="ignore"):
             by_spread = np.floor(np.log10(self._aid("spread"))) - 1
             by_error = np.rint(np.log10(2 * self._aid("spread") / np.sqrt(self._aid("ess"))))
-        use_error = self._style.by_error & np.isfinite(by_error)
+        use_error = self.style.by_error & np.isfinite(by_error)
         return list(np.where(use_error, np.minimum(by_error, by_spread + 1), by_spread).tolist())
 
     def _is_shown(self, field: str) -> bool:
@@ -89,7 +94,7 @@ class Display:
             return list(map(self._check_figure, self.report.columns["name"], values.tolist()))
         if base == "likelihood":
             logs = self.report.columns[field.replace("likelihood", "log_likelihood")]
-            return [numbers.from_log(value, self._style.digits or 3) for value in logs.tolist()]
+            return [numbers.from_log(value, self.style.digits or 3) for value in logs.tolist()]
         if formatter := self._formatter(base):
             return list(map(formatter, values.tolist()))
         rounded = numbers.keeping_sign if base in ("lower", "upper") else numbers.to_place
@@ -107,15 +112,17 @@ class Display:
         if field == "rhat":
             return _rhat
         if field.startswith("probability_"):
-            return lambda value: numbers.share(value, self._style.digits or 3)
-        if field == "expected_rank" and not self._style.digits:
+            return lambda value: numbers.share(
+                value, self.style.digits or 3 + (min(value, 1 - value) < 0.003)
+            )
+        if field == "expected_rank" and not self.style.digits:
             return lambda value: numbers.to_place(value, -2)
         usual = (
-            (1 if self._style.by_error else 2)
+            (1 if self.style.by_error else 2)
             if field.startswith("mcse")
             else _SIGNIFICANT.get(field)
         )
-        digits = self._style.digits or usual
+        digits = self.style.digits or usual
         return (lambda value: numbers.significant(value, digits)) if digits else None
 
     def _check_figure(self, check: str, value: float) -> str:
@@ -123,7 +130,7 @@ class Display:
             return _rhat(value)
         if check.startswith("ess_") or value % 1 == 0:
             return numbers.to_place(value // 1, 0)
-        return numbers.significant(value, self._style.digits or 2)
+        return numbers.significant(value, self.style.digits or 2)
 
     def _probabilities(self, field: str) -> list[str]:
         """From draws, never a bare 0 or 1: the count says how little that rests on."""
@@ -136,7 +143,7 @@ class Display:
         ):
             if value in (0, 1) and not self.report.exact and size == size:
                 cells.append(f"{value * size:.0f} of {size:.0f}")
-                self._unanimous_ess += [effective] * (field != "probability")
+                self.unanimous_ess += [effective] * (field != "probability")
             elif min(value, 1 - value) < 1e-6 and size == size and not self.report.exact:
                 cells.append("<0.000001" if value < 0.5 else ">0.999999")
             else:
@@ -146,9 +153,9 @@ class Display:
     def _probability_decimals(self, value: float, ess: float) -> int:
         if not 0 < value < 1:
             return 0
-        if self._style.digits:
-            return self._style.digits - 1 - numbers.magnitude(value)
-        error = math.sqrt(value * (1 - value) / ess) if self._style.by_error and ess > 0 else 0
+        if self.style.digits:
+            return self.style.digits - 1 - numbers.magnitude(value)
+        error = math.sqrt(value * (1 - value) / ess) if self.style.by_error and ess > 0 else 0
         return max(2, -round(math.log10(2 * error))) if error else 3
 
     def marks(self) -> dict[str, set[int]]:
@@ -165,74 +172,13 @@ class Display:
         return marks
 
     def legend(self) -> str:
-        codes = dict.fromkeys(notice.code for notice in self.report.notices)
+        notices = [] if self.report.command == "check" else self.report.notices
+        codes = dict.fromkeys(notice.code for notice in notices)
         return "; ".join(DOUBTS[code].legend for code in codes if code in DOUBTS)
 
     def interval_name(self, row: int = 0) -> str:
         source = self.report.aids | self.report.columns
         return f"{percent(source['level'][row])} {METHOD_NAMES[source['method'][row]]}"
-
-    def notes(self, with_key: bool = True) -> list[str]:
-        """What a reader needs beside the figures; the last says how the input was read."""
-        return [*(self._key() if with_key else []), *self._details(), describe_input(self.report)]
-
-    def _key(self) -> list[str]:
-        notes = []
-        if "lower" in self.fields or "upper" in self.fields:
-            name = self.interval_name()
-            notes.append(
-                f"Lower and upper: {name.partition(' ')[2] if 'level' in self.fields else name}."
-            )
-        if "probability_lower" in self.fields:
-            notes.append("The probability's own bounds are 95% Monte Carlo bounds.")
-        if self._unanimous_ess and math.isfinite(least := np.fmin.reduce(self._unanimous_ess)):
-            bound = numbers.significant(
-                float(wilson_bounds(np.zeros(1), np.array([least]))[1][0]), 2
-            )
-            notes.append(
-                f"A share of none or all of the draws is within {bound} of the probability "
-                "(95% Monte Carlo bound)."
-            )
-        return notes
-
-    def _details(self) -> list[str]:
-        details, notes = self.report.details, []
-        if "given" in details:
-            meeting = self.report.columns["draws"].max()
-            share = f", which holds in {meeting:,.0f} of {self.report.input.draws:,}"
-            is_known = not np.isnan(self.report.columns["probability"]).all()
-            notes.append(f"Given {details['given']}{share * is_known}.")
-        if "prior_draws" in details:
-            dropped = details["prior_warmup_dropped"]
-            notes.append(
-                f"The prior has {details['prior_draws']:,} draws"
-                + f", after {dropped:,} of warm-up" * bool(dropped)
-                + "."
-            )
-        if "not_in_baseline" in details:
-            notes.append(
-                f"The baseline has no row for {listed(details['not_in_baseline'])} at this level."
-            )
-        if "rope_lower" in details:
-            notes.append(f"Inside: from {details['rope_lower']:g} to {details['rope_upper']:g}.")
-        if "loss" in details:
-            notes.append(f"The estimate minimizes {details['loss']} loss.")
-        if "log_evidence" in details:
-            log = details["log_evidence"]
-            notes.append(
-                f"Evidence {numbers.from_log(log, self._style.digits or 3)} (log {log:.2f})."
-            )
-        if "ess" in details:
-            shape = numbers.significant(details["pareto_k"], 2)
-            notes.append(
-                f"The weights have an effective size of {details['ess']:,.0f}"
-                + ("." if shape == NULL else f" and a Pareto k of {shape}.")
-            )
-        if "text_variables" in details:
-            notes.append(
-                f"Left out as text: {listed(details['text_variables'])} (see postsum prob)."
-            )
-        return notes
 
 
 def _rhat(value: float) -> str:
@@ -240,44 +186,3 @@ def _rhat(value: float) -> str:
     if value >= 1000:
         return numbers.significant(value, 2)
     return numbers.to_place(value, numbers.magnitude(value - 1.01) if 1.01 < value < 1.0105 else -3)
-
-
-def describe_input(report: Report) -> str:
-    facts = report.input
-    if report.exact:
-        return f"Read an exact table of {counted(facts.draws, 'row')}."
-    draws = counted(facts.draws, "weighted draw" if facts.weighted else "draw")
-    dropped = f"{facts.warmup_dropped:,}" if facts.warmup_dropped else "no"
-    return f"Read {counted(facts.chains, 'chain')}, {draws}; {dropped} warm-up draws dropped."
-
-
-def verdicts(report: Report) -> list[str]:
-    """A line for each requirement."""
-    lines = []
-    for rule, passed, failed, blocked_by in report.requirements:
-        reasons = [f"it fails for {listed(failed)}"] if failed else []
-        if blocked_by:
-            reasons.append(
-                f"the draws cannot be trusted ({', '.join(blocked_by)}; --allow overrides that)"
-            )
-        lines.append(
-            f"Requirement {'met' if passed else 'not met'}: {rule}"
-            + "".join(f"; {r}" for r in reasons)
-            + "."
-        )
-    return lines
-
-
-def findings(report: Report) -> list[str]:
-    """What `check` says of each row that did not pass or skip."""
-    if report.command != "check":
-        return []
-    rows = zip(report.columns["status"], report.columns["message"], strict=True)
-    return list(dict.fromkeys(message for status, message in rows if status in ("fail", "warn")))
-
-
-def closing_notes(display: Display, with_key: bool = True) -> list[str]:
-    """For a document, which has no standard error beside it."""
-    report = display.report
-    warnings = findings(report) or [notice.message for notice in report.notices]
-    return [" ".join(display.notes(with_key)), *warnings, *verdicts(report)]

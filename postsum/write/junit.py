@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from postsum.report import Report
 from postsum.text import printable
-from postsum.write.display import verdicts
+from postsum.write.notes import verdicts
 
 _TAGS = {"fail": "failure", "skipped": "skipped", "warn": "system-out"}
 

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from postsum.options import Style
 from postsum.report import Report
 from postsum.text import printable
-from postsum.write.display import Display, closing_notes
+from postsum.write.display import Display
+from postsum.write.notes import closing_notes
 from postsum.write.numbers import NULL
 
 _HEADINGS = {

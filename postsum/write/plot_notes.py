@@ -2,6 +2,7 @@
 
 from postsum.analyses.plot import Picture
 from postsum.write.display import Display
+from postsum.write.notes import notes_for
 
 NOTHING_TO_DRAW = "  Nothing to draw: there are NaN draws (see --skip-missing), or no finite ones."
 
@@ -22,4 +23,4 @@ def plot_notes(picture: Picture, display: Display, key: str, most_chains: int) -
             notes.append(f"Left out {facts.chains - most_chains:,} more chains.")
         if facts.weighted:
             notes.append("This describes the sampler, so the weights play no part.")
-    return notes + display.notes(with_key=False)
+    return notes + notes_for(display, with_key=False)

@@ -7,7 +7,8 @@ from postsum.report import Report
 from postsum.statistics.mixing import wilson_bounds
 from postsum.text import printable
 from postsum.write import numbers
-from postsum.write.display import Display, closing_notes
+from postsum.write.display import Display
+from postsum.write.notes import closing_notes
 from postsum.write.numbers import NULL
 
 _WORDS = {

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from postsum.options import Style
 from postsum.report import Report
 from postsum.text import printable
-from postsum.write.display import Display, findings
+from postsum.write.display import Display
+from postsum.write.notes import findings, notes_for
 from postsum.write.terminal import bars, padded, painted, width_of, wrapped
 
 MARK = "!"
@@ -35,10 +36,10 @@ def render_table(report: Report, style: Style) -> str:
         lines += [*_panel_lines(names, panel, gap, style), ""]
     for finding in findings(report):
         lines += wrapped(printable(finding), style.width, "- ")
-    if any(marks.values()):
+    if display.legend():
         legend = wrapped(display.legend() + ".", style.width, f"{MARK} ")
         lines += [painted(line, "doubt", style) for line in legend]
-    for note in display.notes():
+    for note in notes_for(display):
         lines += [painted(line, "dim", style) for line in wrapped(printable(note), style.width)]
     return "\n".join(lines) + "\n"
 
