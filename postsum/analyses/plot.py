@@ -27,7 +27,7 @@ _MOST_BARS = 60
 
 
 class Density(NamedTuple):
-    """Heights of a curve, or the probability of each value if `is_bars`."""
+    """The share of the draws at each point of a curve, or at each value if `is_bars`."""
 
     x: Floats
     y: Floats
@@ -65,7 +65,7 @@ def _density(block: Block, row: int) -> Density | None:
     if peaks.is_discrete(sample)[0] and sample.distinct[0] <= _MOST_BARS:
         return Density(*peaks.value_shares(sample, 0), is_bars=True)
     (low,), (high,) = density.visible_range(sample)
-    if not low < high:
+    if not 0 < high - low < np.inf:
         return Density(np.array([low]), np.ones(1), is_bars=True)
     heights = density.smooth_curve(sample, low, high, _CURVE_POINTS)
     return Density(np.linspace(low, high, _CURVE_POINTS), heights, is_bars=False)

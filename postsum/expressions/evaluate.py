@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from unicodedata import normalize
 
 from postsum.arrays import Floats, Ints
 from postsum.draws.draws import Draws
@@ -136,7 +137,7 @@ class _Evaluator:
         after = self._source[other.end : node.end]
         return class_comparison(
             variable,
-            text.value[1:-1],
+            normalize("NFC", text.value[1:-1]),
             is_equal=node.operators == ("==",),
             spell=lambda name: (
                 before + (self._typed(other) if variable.shape.is_scalar else name) + after

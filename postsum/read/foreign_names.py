@@ -3,7 +3,7 @@
 import ast
 import re
 
-from postsum.draws.names import AT_MAX_DEPTH, DEPTH, DIVERGENT, ENERGY, element_name
+from postsum.draws.names import AT_MAX_DEPTH, DEPTH, DIVERGENT, ENERGY, WEIGHT_COLUMNS, element_name
 
 SAMPLE_STATS = {
     "diverging": DIVERGENT,
@@ -13,7 +13,10 @@ SAMPLE_STATS = {
     "reached_max_treedepth": AT_MAX_DEPTH,
     "maxdepth_reached": AT_MAX_DEPTH,
 }
-_CMDSTANPY = {"chain__": ".chain", "iter__": ".iteration", "draw__": ".draw"}
+_SPELLINGS = {"chain__": ".chain", "iter__": ".iteration", "draw__": ".draw"} | {
+    name: name  # in capitals too
+    for name in (".chain", ".iteration", ".draw", ".row", ".variable", ".value", *WEIGHT_COLUMNS)
+}
 _TURING = {"numerical_error": DIVERGENT, "hamiltonian_energy": ENERGY, "tree_depth": DEPTH} | {
     name: f"{name}__"
     for name in (
@@ -32,7 +35,7 @@ _TURING = {"numerical_error": DIVERGENT, "hamiltonian_energy": ENERGY, "tree_dep
 def usual_names(names: list[str]) -> list[str]:
     if "numerical_error" in names and "hamiltonian_energy" in names:
         return [_TURING.get(name, name) for name in names]
-    return [_CMDSTANPY.get(name) or _arviz_name(name) for name in names]
+    return [_SPELLINGS.get(name.lower()) or _arviz_name(name) for name in names]
 
 
 def _arviz_name(name: str) -> str:

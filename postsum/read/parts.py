@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 from postsum import limits
 from postsum.arrays import Ints
@@ -23,8 +24,8 @@ class Reading:
         self._codes: dict[str, int] = {}
 
     def encode(self, words: Sequence[str]) -> list[int]:
-        """A number for each class label, the same in every file."""
-        codes = [self._codes.setdefault(word, len(self._codes)) for word in words]
+        """A number for each class label, the same in every file and however its accents are coded."""
+        codes = [self._codes.setdefault(normalize("NFC", word), len(self._codes)) for word in words]
         limits.CLASSES.enforce(len(self._codes), "The input")
         return codes
 

@@ -142,7 +142,7 @@ def visible_range(sample: Sample) -> tuple[Floats, Floats]:
 
 
 def smooth_curve(sample: Sample, low: float, high: float, points: int) -> Floats:
-    """A kernel density of one row. It is locally linear, so a hard bound keeps its true height."""
+    """One row's smoothed share at each point: locally linear, so a hard bound keeps its height."""
     step = (high - low) / points
     shares = histogram(sample, np.array([low]), np.array([high]), points)[0]
     start, end = sample.shortest(0.3)  # 0.77 SDs wide if normal, and blind to other peaks
@@ -152,4 +152,4 @@ def smooth_curve(sample: Sample, low: float, high: float, points: int) -> Floats
     kernel = np.exp(-0.5 * distance**2)
     first, second = (np.sum(kernel * distance**power, axis=1, keepdims=True) for power in (1, 2))
     kernel *= second - first * distance
-    return np.asarray(np.maximum(kernel @ shares / kernel.sum(axis=1), 0) / step)
+    return np.asarray(np.maximum(kernel @ shares / kernel.sum(axis=1), 0))

@@ -90,6 +90,11 @@ class Display:
         base = field.removeprefix("baseline_")
         if base.startswith("p_") or base in ("probability", "prior_probability"):
             return self._probabilities(field)
+        if base.startswith("probability_"):  # where the draws all agree, the bound is the finding
+            decimals = self.style.digits or 3 + np.isin(self.report.columns["probability"], (0, 1))
+            return list(
+                map(numbers.share, values.tolist(), np.broadcast_to(decimals, len(values)).tolist())
+            )
         if self.report.command == "check":
             return list(map(self._check_figure, self.report.columns["name"], values.tolist()))
         if base == "likelihood":
@@ -111,10 +116,7 @@ class Display:
             return percent
         if field == "rhat":
             return _rhat
-        if field.startswith("probability_"):
-            return lambda value: numbers.share(
-                value, self.style.digits or 3 + (min(value, 1 - value) < 0.003)
-            )
+
         if field == "expected_rank" and not self.style.digits:
             return lambda value: numbers.to_place(value, -2)
         usual = (

@@ -7,7 +7,7 @@ from tests.support import contents
 @pytest.fixture
 def read(tmp_path):
     def read(text, **options):
-        (tmp_path / "long.csv").write_text(text.replace(" ", "\n") + "\n")
+        (tmp_path / "long.csv").write_text(text.replace(" ", "\n") + "\n", "utf-8")
         return contents(tmp_path / "long.csv", **options)
 
     return read
@@ -58,6 +58,7 @@ def read(tmp_path):
             "g,.draw,c,x a,1,.5,1 b,1,.7,2 a,2,.5,3 b,2,.7,4",
             {"c[a]": [0.5, 0.5], "c[b]": [0.7, 0.7], "x[a]": [1, 3], "x[b]": [2, 4]},
         ),
+        (".DRAW,G,X 1,é,1 1,b,2 2,e\u0301,3 2,b,4", {"X[é]": [1, 3], "X[b]": [2, 4]}),
         (".variable,.value a,1 b,2 a,3 b,4", {"a": [1, 3], "b": [2, 4]}),
     ],
 )

@@ -160,7 +160,11 @@ def test_a_density_honours_bounds_and_weights():
     x = np.linspace(0, 8, 20_001)
     (curve,) = plot(postsum.load({"x": x, ".log_weight": -x}), Selection(), Settings()).panels
     assert curve.x[0] == 0
-    assert curve.y == pytest.approx(np.exp(-curve.x), abs=0.03)
+    assert curve.y / (curve.x[1] - curve.x[0]) == pytest.approx(np.exp(-curve.x), abs=0.03)
+
+
+def test_a_density_of_subnormal_draws(run):
+    assert "█" in run("plot", JUDGMENTS, "sigma / 1e308 / 1000").out
 
 
 def test_plots_say_what_they_leave_out_and_mark_divergences(run, write):
