@@ -1,6 +1,7 @@
 """ArviZ's netCDF files, from PyMC, NumPyro and Bambi."""
 
 import re
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import product
@@ -66,13 +67,35 @@ class _Variable(NamedTuple):
         return unpacked
 
 
+class _HeapGuard:
+    """A file that refuses a damaged global heap, on which HDF5 would loop beyond Ctrl-C's reach."""
+
+    def __init__(self, file: Any) -> None:
+        self._file = file
+        self.read, self.seek, self.tell = file.read, file.seek, file.tell
+
+    def readinto(self, buffer: Any) -> int:
+        start, count = self.tell(), self._file.readinto(buffer)
+        if count >= 16 and bytes(buffer[:5]) == b"GCOL\x01":
+            size, offset = int.from_bytes(bytes(buffer[8:16]), "little"), 16
+            while offset + 16 <= size:
+                self.seek(start + offset)
+                index, length = struct.unpack("<H6xQ", self.read(16))
+                step = 16 + -(-length // 8) * 8 if index else length
+                if not 0 < step <= size:
+                    raise OSError("a heap of text or dimensions is broken")
+                offset += step
+            self.seek(start + count)
+        return int(count)
+
+
 def open_netcdf(file: IO[bytes], label: str, reading: Reading) -> Opened:
     try:
         import h5py
     except ImportError:
         raise missing_extra(f"Reading {label}", "h5py", "netcdf") from None
     with _format_errors(label):
-        variables = _find_variables(h5py.File(file, "r"), reading.options.group, label)
+        variables = _find_variables(h5py.File(_HeapGuard(file), "r"), reading.options.group, label)
         limits.COLUMNS.enforce(sum(variable.size for variable in variables), label)
         names = [name for variable in variables for name in variable.element_names()]
     check_names(names, label)

@@ -24,7 +24,7 @@ class Reading:
         self._codes: dict[str, int] = {}
 
     def encode(self, words: Sequence[str]) -> list[int]:
-        """A number for each class label, the same in every file and however its accents are coded."""
+        """A number for each class label, the same in every file and Unicode form."""
         codes = [self._codes.setdefault(normalize("NFC", word), len(self._codes)) for word in words]
         limits.CLASSES.enforce(len(self._codes), "The input")
         return codes

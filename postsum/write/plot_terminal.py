@@ -95,7 +95,7 @@ def _density(picture: Picture, row: int, style: Style) -> list[str]:
         width = min(width, max(24, 4 * len(curve.x) - 3))
         heights = np.bincount(_columns(curve.x, low, high, width), curve.y, width)
     else:
-        heights = np.interp(np.linspace(low, high, width), curve.x, curve.y)
+        heights = np.interp(np.linspace(0, 1, width), np.linspace(0, 1, len(curve.y)), curve.y)
     heights = heights / heights.max() * _DENSITY_LINES
     first, last = _columns(np.array([lower, upper]), low, high, width)
     lines = []

@@ -168,6 +168,13 @@ def test_a_pathfinder_run_can_be_incomplete(run, write):
     assert "incomplete_run" in run("summarize", write("".join(lines[:-12])), "--json").codes
 
 
+def test_a_broken_netcdf_heap_is_refused_instead_of_looping(run, write):
+    data = bytearray((FIXTURES / "arviz.nc").read_bytes())
+    first_object = data.index(b"GCOL") + 16
+    data[first_object : first_object + 16] = bytes(16)
+    assert run("summarize", write(bytes(data), "broken.nc")).refused("damaged")
+
+
 def test_netcdf_without_its_extra_or_cut_off(run, write, monkeypatch):
     assert run("summarize", write((FIXTURES / "arviz.nc").read_bytes()[:5000], "cut.nc")).refused(
         "damaged"
