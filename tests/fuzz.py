@@ -7,6 +7,7 @@ folder, and each belongs in a test. This is too slow for CI.
 import gzip
 import io
 import random
+import subprocess
 import sys
 import tempfile
 import time
@@ -135,5 +136,15 @@ def fuzz(target, seconds):
     return bool(faults)
 
 
+def supervise(target, seconds):
+    """polars can abort on a damaged file. The command line exits 2 then; here, start again."""
+    end, statuses = time.monotonic() + seconds, []
+    while (left := end - time.monotonic()) > 1:
+        command = [sys.executable, "-m", "tests.fuzz", target, str(min(left, 60)), "child"]
+        statuses.append(subprocess.run(command, stderr=subprocess.DEVNULL, timeout=180).returncode)
+    print(f"{sum(status < 0 for status in statuses)} native crashes")
+    return any(status > 0 for status in statuses)
+
+
 if __name__ == "__main__":
-    sys.exit(fuzz(sys.argv[1], float(sys.argv[2])))
+    sys.exit((fuzz if sys.argv[3:] else supervise)(sys.argv[1], float(sys.argv[2])))

@@ -94,13 +94,6 @@ def show_usage_error(error: Any) -> None:
         )
 
 
-def hide_native_errors() -> None:
-    """Keep standard error for Python alone: on a damaged file polars prints a Rust panic there."""
-    if sys.stderr is not None and not os.environ.get("POSTSUM_DEBUG"):
-        sys.stderr = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-
-
 def flush() -> None:
     for stream in filter(None, (sys.stdout, sys.stderr)):
         with suppress(OSError):

@@ -13,6 +13,7 @@ import typer
 from postsum import __version__
 from postsum.cli import console
 from postsum.cli.arguments import ExpressionCommand
+from postsum.cli.native import contain_native_faults
 from postsum.cli.options import with_shared_options
 from postsum.errors import PostsumError
 
@@ -94,8 +95,7 @@ def run() -> None:
         os.environ[variable] = "1"  # the blocks have the threads
     gc.set_threshold(200_000)  # importing makes many objects and no garbage
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-saved file goes too
-    if not any(argument.endswith(("/dev/stderr", "/dev/fd/2")) for argument in sys.argv):
-        console.hide_native_errors()
+    contain_native_faults()
     status = main(sys.argv[1:])
     console.flush()
     os._exit(status)  # tearing down polars and the arrays would add a tenth to a small job

@@ -25,7 +25,7 @@ def open_table(table: Table, reading: Reading) -> Opened:
             raise PostsumError(f"{table.label} has no column {name} for --index.", hint)
     if _names_depend_on_values(table.names) or reading.options.index_columns:
         return _open_whole(table, reading)
-    is_key = np.array([name in bookkeeping.ALWAYS for name in table.names])
+    is_key = np.array([name in bookkeeping.ALWAYS for name in table.names], bool)
     variables = np.flatnonzero(~is_key)
     numbered = [name in (bookkeeping.CHAIN, *bookkeeping.DRAW_NUMBERS) for name in table.names]
 

@@ -216,6 +216,8 @@ def test_frames_of_any_type(tmp_path):
     expected = {"n": [1, None], "hit": [1, 0], "c": ["a", None], **matrix, "none": [None, None]}
     assert contents(tmp_path / "f[1].parquet") == expected
     assert postsum.summarize(frame, "m[2,1]", "hit").columns["mean"].tolist() == [3, 0.5]
+    with pytest.raises(postsum.PostsumError, match="no variables"):
+        contents(pl.DataFrame())
     with pytest.raises(postsum.PostsumError, match="differ in length"):
         contents(pl.DataFrame({"x": [[1, 2], [3], [4, 5, 6]]}))
 
