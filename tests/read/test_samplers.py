@@ -175,6 +175,12 @@ def test_a_broken_netcdf_heap_is_refused_instead_of_looping(run, write):
     assert run("summarize", write(bytes(data), "broken.nc")).refused("damaged")
 
 
+def test_a_netcdf_dimension_that_points_nowhere_is_refused(run, tmp_path):
+    with h5py.File(shutil.copy(FIXTURES / "arviz.nc", tmp_path), "r+") as file:
+        del file["posterior/condition"]
+    assert run("summarize", "arviz.nc").refused("damaged")
+
+
 def test_netcdf_without_its_extra_or_cut_off(run, write, monkeypatch):
     assert run("summarize", write((FIXTURES / "arviz.nc").read_bytes()[:5000], "cut.nc")).refused(
         "damaged"
