@@ -6,6 +6,7 @@ from postsum.analyses.probabilities import Probabilities
 from postsum.arrays import Floats, Ints
 from postsum.engine.block import Block
 from postsum.engine.notices import notices_for
+from postsum.expressions.functions import odds
 from postsum.options import Settings
 from postsum.report import Notice, Report, text_column
 from postsum.statistics.density import density_at
@@ -22,7 +23,7 @@ def add_bayes_factors(
     twins = np.array([row_of.get(name, -1) for name in names])  # -1: a class that the prior lacks
     before = np.where(twins < 0, 0.0, prior.figures["probability"][twins])
     after = report.columns["probability"]
-    factor = _odds(after) / _odds(before)
+    factor = odds(after) / odds(before)
     is_point = np.zeros(len(names), bool)
     if any(event.distance for event in posterior.events.parts):
         wanted = {"density": _density_at_zero, "is_continuous": _is_continuous_at_zero}
@@ -71,10 +72,6 @@ def add_bayes_factors(
             "infinite, or the point lies outside the draws. Draw more, or use bridge sampling."
         )
         report.notices.append(Notice("undefined_bayes_factor", unknown, message))
-
-
-def _odds(probability: Floats) -> Floats:
-    return probability / (1 - probability)
 
 
 def _is_continuous_at_zero(block: Block) -> Floats:

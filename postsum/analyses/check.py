@@ -16,6 +16,7 @@ from postsum.engine.run_facts import FEWEST_DRAWS, WeightHealth
 from postsum.options import Selection, Settings
 from postsum.quantities.selection import Resolver, joined
 from postsum.report import Report, text_column
+from postsum.statistics.chains import FEWEST_PER_CHAIN
 from postsum.statistics.mixing import ebfmi
 from postsum.statistics.tails import HEAVY
 from postsum.text import listed
@@ -102,7 +103,7 @@ def _convergence(
         _Rule("ess_tail", least, "The tail" + low, is_floor=True),
     ]
     fault = None
-    if draws.count < FEWEST_DRAWS or figures["shortest_chain"].min() < 6:
+    if draws.count < FEWEST_DRAWS or figures["shortest_chain"].min() < FEWEST_PER_CHAIN:
         fault = (
             f"Too few draws to judge: {draws.count:,} in all, and "
             f"{figures['shortest_chain'].min():,.0f} in the shortest chain. Draw more."

@@ -16,7 +16,7 @@ from postsum.expressions.quantity import Quantity
 from postsum.options import Settings
 from postsum.quantities.selection import Selected
 from postsum.report import Input, Notice, Report, text_column
-from postsum.statistics.chains import FEWEST_DRAWS
+from postsum.statistics.chains import FEWEST_PER_CHAIN
 from postsum.statistics.mixing import wilson_bounds
 
 INTERVAL = ("lower", "upper", "level", "method")
@@ -52,7 +52,9 @@ def survey(
 def aids_of(figures: Figures, exact: bool) -> dict[str, Array]:
     aids = {name: figures[name] for name in ("spread", "histogram", "size") if name in figures}
     least = np.fmin(figures["ess_bulk"], figures["ess_tail"])
-    is_settled = figures["is_constant"] & (figures["shortest_chain"] >= FEWEST_DRAWS) & (not exact)
+    is_settled = (
+        figures["is_constant"] & (figures["shortest_chain"] >= FEWEST_PER_CHAIN) & (not exact)
+    )
     return aids | {
         "ess": figures["ess_bulk"],
         "least_ess": np.where(is_settled, figures["size"], least),

@@ -67,7 +67,7 @@ def _about_convergence(rows: _Rows, draws: Draws, settings: Settings) -> Iterato
         f"{np.floor(np.fmin.reduce(ess, initial=np.inf)):.0f}), so these figures are "
         "noisy. Draw more.",
     )
-    is_short = figures["shortest_chain"] < chains.FEWEST_DRAWS
+    is_short = figures["shortest_chain"] < chains.FEWEST_PER_CHAIN
     is_few = figures["size"] < FEWEST_DRAWS
     causes = (
         [f"The figures rest on as few as {counted(int(figures['size'].min()), 'draw')}."]
@@ -76,7 +76,7 @@ def _about_convergence(rows: _Rows, draws: Draws, settings: Settings) -> Iterato
     )
     if is_short.any():
         causes.append(
-            f"A chain has under {chains.FEWEST_DRAWS} draws, so there are no diagnostics."
+            f"A chain has under {chains.FEWEST_PER_CHAIN} draws, so there are no diagnostics."
         )
     yield rows.notice("too_few_draws", is_short | is_few, " ".join([*causes, "Draw more."]))
 

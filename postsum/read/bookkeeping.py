@@ -33,10 +33,15 @@ class Keys(NamedTuple):
     def combined(self) -> Ints:
         """One number for each draw, in the order of the chains."""
         draw = np.arange(len(self.chain)) if self.draw is None else self.draw
-        keys = self.chain.astype(np.intp)
-        keys *= int(draw.max()) + 1
-        keys += draw
-        return keys
+        return _paired(self.chain, draw)
+
+
+def _paired(outer: Ints, inner: Ints) -> Ints:
+    """One number for each pair, ordered by `outer` and then by `inner`."""
+    pairs = outer.astype(np.intp)
+    pairs *= int(inner.max()) + 1
+    pairs += inner
+    return pairs
 
 
 def find_keys(
@@ -53,7 +58,7 @@ def find_keys(
             used.append(name)
             chain = values if chain is None else chain
     has_chains = chain is not None
-    chain = dense_ranks(stacks if chain is None else Keys(stacks, chain, [], False).combined())
+    chain = dense_ranks(stacks if chain is None else _paired(stacks, chain))
     for name in _in_order(names, DRAW_NUMBERS, _PLAIN_DRAWS):
         values = _whole_numbers(column(name), name, label)
         is_dotted = name in DRAW_NUMBERS
@@ -107,7 +112,7 @@ def _looks_like_chains(values: Ints) -> bool:
 
 def _looks_like_draws(chain: Ints, values: Ints, has_chains: bool, has_text: bool) -> bool:
     """Numbers of draws count up, are evenly spaced, or recur equally often; a variable's do not."""
-    counts = np.bincount(dense_ranks(Keys(chain, values, [], False).combined()))
+    counts = np.bincount(dense_ranks(_paired(chain, values)))
     steps, distinct = np.diff(values), np.unique(values)
     is_sorted = len(steps) == 0 or bool(np.mean(steps >= 0) > 0.99)
     if len(distinct) <= 2 and counts.max() > 1:  # likelier a variable of 0 and 1

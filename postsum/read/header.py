@@ -82,8 +82,13 @@ def find_layout(lines: list[Line], options: ReadOptions, label: str) -> Layout:
     rows = _without_titles(rows, width)
     if options.header is False or (options.header is None and not _starts_with_header(rows, label)):
         return Layout(delimiter, _numbered_names(rows), rows[0].line - 1, rows, has_header=False)
-    body = [row for row in rows[1:] if row.cells != rows[0].cells]
+    body = _below_header(rows)
     return Layout(delimiter, _header_names(rows[0], body), rows[0].line, body, has_header=True)
+
+
+def _below_header(rows: list[Row]) -> list[Row]:
+    """The rows after the first, less any that repeat it where files were concatenated."""
+    return [row for row in rows[1:] if row.cells != rows[0].cells]
 
 
 def _usual_width(rows: list[Row]) -> int:
@@ -194,7 +199,7 @@ def _are_titles(above: list[Row], header: Row, has_numbers: bool) -> bool:
 
 
 def _starts_with_header(rows: list[Row], label: str) -> bool:
-    first, body = rows[0], [row for row in rows[1:] if row.cells != rows[0].cells]
+    first, body = rows[0], _below_header(rows)
     words = first.words()
     below = [word for row in body for word in row.words()]
     if any(map(_is_text, words)):

@@ -6,7 +6,7 @@ import numpy as np
 
 from postsum.arrays import Array, Bools, expand_runs
 
-FEWEST_DRAWS = 6
+FEWEST_PER_CHAIN = 6
 
 
 class Chains:
@@ -16,7 +16,7 @@ class Chains:
         self.shortest = int(self.lengths.min())
         self.starts = np.cumsum(self.lengths) - self.lengths
         self.are_equal = self.shortest == self.lengths.max()
-        self.can_be_judged = self.shortest >= FEWEST_DRAWS
+        self.can_be_judged = self.shortest >= FEWEST_PER_CHAIN
 
     def cut(self, values: Array) -> Array:
         """Each chain's first draws, as many as the shortest has."""

@@ -130,6 +130,11 @@ def wilson_bounds(probability: Floats, size: Floats) -> tuple[Floats, Floats]:
     return lower, np.where(probability == 1, 1 + 0 * size, centre + half)
 
 
+def unseen_bound(size: float) -> float:
+    """The upper Wilson bound of an event that none of `size` independent draws shows."""
+    return float(wilson_bounds(np.zeros(1), np.array([size]))[1][0])
+
+
 def ebfmi(energy: Floats) -> float:
     """One chain's energy Bayesian fraction of missing information (Betancourt 2016)."""
     return float(np.sum(np.diff(energy) ** 2) / len(energy) / np.var(energy, ddof=1))

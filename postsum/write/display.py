@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from postsum.arrays import Floats
+from postsum.engine.notices import ESS_PER_CHAIN
 from postsum.options import Style
 from postsum.report import COUNT_FIELDS, Report
 from postsum.text import percent
@@ -163,7 +164,7 @@ class Display:
     def marks(self) -> dict[str, set[int]]:
         """The doubtful rows of each field. Where no doubted figure is shown, the name is marked."""
         marks: dict[str, set[int]] = {field: set() for field in self.fields}
-        columns, needed = self.report.columns, 100 * self.report.input.chains
+        columns, needed = self.report.columns, ESS_PER_CHAIN * self.report.input.chains
         for notice in self.report.notices:
             if notice.code in DOUBTS and self.report.command != "check":
                 names = set(notice.names)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from postsum.report import Report
-from postsum.statistics.mixing import wilson_bounds
+from postsum.statistics.mixing import unseen_bound
 from postsum.text import counted, listed
 from postsum.write import numbers
 from postsum.write.display import Display
@@ -31,7 +31,7 @@ def _key(display: Display) -> list[str]:
     if "probability_lower" in display.fields:
         notes.append("The bounds of a probability are 95% Monte Carlo bounds.")
     if display.unanimous_ess and math.isfinite(least := np.fmin.reduce(display.unanimous_ess)):
-        bound = numbers.significant(float(wilson_bounds(np.zeros(1), np.array([least]))[1][0]), 2)
+        bound = numbers.significant(unseen_bound(least), 2)
         notes.append(
             f"A share of none or all of the draws is within {bound} of the probability "
             "(95% Monte Carlo bound)."

@@ -1,10 +1,8 @@
 """A sentence for each row, ready for a results section: direction with magnitude, no verdict."""
 
-import numpy as np
-
 from postsum.options import Style
 from postsum.report import Report
-from postsum.statistics.mixing import wilson_bounds
+from postsum.statistics.mixing import unseen_bound
 from postsum.text import printable
 from postsum.write import numbers
 from postsum.write.display import Display
@@ -40,10 +38,8 @@ class _Row:
         if " of " not in self[field]:
             return self[field]
         report = self._display.report
-        size = report.aids["prior_ess" if field == "prior_probability" else "least_ess"][
-            [self._row]
-        ]
-        bound = float(wilson_bounds(np.zeros(1), size)[1][0])
+        sizes = report.aids["prior_ess" if field == "prior_probability" else "least_ess"]
+        bound = unseen_bound(sizes[self._row])
         if bound != bound:
             return f"unclear ({self[field]} draws, too few for a bound)"
         side = f"below {numbers.significant(bound, 2)}"
