@@ -25,6 +25,7 @@ class Selected(NamedTuple):
     draws: Draws
     quantities: list[Quantity]
     left_out: list[str]
+    excluded: set[str]
 
 
 def joined(quantities: Sequence[Quantity]) -> Quantity:
@@ -96,6 +97,10 @@ class Resolver:
         return stored(columns, names, Shape([(names[c],) for c in columns.tolist()]))
 
     @lazy
+    def _excluded(self) -> set[str]:
+        return {name for text in self._selection.exclude for name in self.quantity(text).names()}
+
+    @lazy
     def _selected(self) -> list[tuple[Quantity, bool]]:
         """Each quantity, and whether it casts a wide net instead of naming what it wants."""
         selection = self._selection
@@ -104,9 +109,8 @@ class Resolver:
             for text in selection.quantities
         ]
         found += [(_with_text(self._regex(pattern), pattern), True) for pattern in selection.match]
-        excluded = {name for text in selection.exclude for name in self.quantity(text).names()}
         return [
-            (_without(q, excluded), is_wide)
+            (_without(q, self._excluded), is_wide)
             for q, is_wide in found or [(_with_text(self._everything(), "*"), True)]
         ]
 
@@ -123,7 +127,8 @@ class Resolver:
         kept = [_without(quantity, text) if is_wide else quantity for quantity, is_wide in found]
         if not any(quantity.size for quantity in kept):
             raise _nothing_left(left_out)
-        return Selected(draws, [quantity for quantity in kept if quantity.size], left_out)
+        quantities = [quantity for quantity in kept if quantity.size]
+        return Selected(draws, quantities, left_out, self._excluded)
 
 
 def _nothing_left(text_variables: list[str]) -> PostsumError:
