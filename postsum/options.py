@@ -24,6 +24,8 @@ class Selection(NamedTuple):
     exclude: Sequence[str] = ()
     let: Sequence[str] = ()
     at: Sequence[str] = ()
+    unlisted: Sequence[str] = ()
+    judges_fit: bool = False
 
     @property
     def is_default(self) -> bool:

@@ -89,9 +89,7 @@ def contrast(fit: Fit, selection: Selection, settings: Settings, how: Comparison
 
 def _resolver(fit: Fit, selection: Selection) -> Resolver:
     """With nothing selected, the log density is no candidate for comparison."""
-    if selection.is_default and "lp__" in fit.names:
-        selection = selection._replace(exclude=[*selection.exclude, "lp__"])
-    return Resolver(fit, selection)
+    return Resolver(fit, selection._replace(unlisted=["lp__"]))
 
 
 def _ranking(fit: Fit, selection: Selection, settings: Settings, how: Comparison) -> Report:

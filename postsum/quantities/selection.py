@@ -19,13 +19,20 @@ from postsum.text import listed
 _DEFINITION = re.compile(r"([^<>!=\[]+)=(?!=)")
 
 
+class WholeFit(NamedTuple):
+    """Every variable that a verdict covers, whether or not it is reported."""
+
+    draws: Draws
+    variables: Quantity
+
+
 class Selected(NamedTuple):
     """One quantity for each argument. `left_out` names text variables that a wide net caught."""
 
     draws: Draws
     quantities: list[Quantity]
     left_out: list[str]
-    excluded: set[str]
+    whole_fit: WholeFit | None
 
 
 def joined(quantities: Sequence[Quantity]) -> Quantity:
@@ -109,26 +116,31 @@ class Resolver:
             for text in selection.quantities
         ]
         found += [(_with_text(self._regex(pattern), pattern), True) for pattern in selection.match]
-        return [
-            (_without(q, self._excluded), is_wide)
-            for q, is_wide in found or [(_with_text(self._everything(), "*"), True)]
-        ]
+        if not found:
+            listed_by_default = _without(self._everything(), set(selection.unlisted))
+            found = [(_with_text(listed_by_default, "*"), True)]
+        return [(_without(quantity, self._excluded), is_wide) for quantity, is_wide in found]
 
     def load(self, keep_text: bool = False, everything: bool = False) -> Selected:
         """With `everything`, all the columns are read, as a save needs."""
         found = self._selected
         names = self._fit.names.all
-        selected = (q.columns.tolist() for q, _ in found if q.columns is not None)
+        needed = [quantity for quantity, _ in found]
+        if self._selection.judges_fit:
+            needed.append(_without(self._everything(), self._excluded))
+        selected = (q.columns.tolist() for q in needed if q.columns is not None)
         draws = self._fit.load(
             range(len(names)) if everything else self.scope.used.union(*selected)
         )
-        text = set() if keep_text else {names[column] for column in draws.text_columns}
+        text = {names[column] for column in draws.text_columns}
+        judged = WholeFit(draws, _without(needed[-1], text)) if self._selection.judges_fit else None
+        text = set() if keep_text else text
         left_out = [n for q, is_wide in found if is_wide and text for n in q.names() if n in text]
         kept = [_without(quantity, text) if is_wide else quantity for quantity, is_wide in found]
         if not any(quantity.size for quantity in kept):
             raise _nothing_left(left_out)
         quantities = [quantity for quantity in kept if quantity.size]
-        return Selected(draws, quantities, left_out, self._excluded)
+        return Selected(draws, quantities, left_out, judged)
 
 
 def _nothing_left(text_variables: list[str]) -> PostsumError:
