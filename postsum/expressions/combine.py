@@ -33,6 +33,17 @@ def keeping_nan(result: Array, *operands: Floats) -> Floats:
     return result
 
 
+def both(first: Floats, second: Floats) -> Floats:
+    """False and NaN is false, whatever the NaN stands for."""
+    return np.where((first == 0) | (second == 0), 0.0, keeping_nan(np.ones(1), first, second))
+
+
+def either(first: Floats, second: Floats) -> Floats:
+    """True or NaN is true."""
+    is_true = (np.abs(first) > 0) | (np.abs(second) > 0)
+    return np.where(is_true, 1.0, keeping_nan(np.zeros(1), first, second))
+
+
 def aligned(parts: Sequence[Quantity]) -> list[Quantity]:
     """The parts in one common shape. Scalars broadcast, and arrays are matched by label."""
     arrays = sorted(
@@ -119,9 +130,7 @@ def comparison(parts: Sequence[Quantity], operators: Sequence[str], spell: Spell
 
     def compare(*values: Floats) -> Floats:
         links = zip(operators, values, values[1:], strict=False)
-        return keeping_nan(
-            reduce(np.logical_and, [COMPARE[op](a, b) for op, a, b in links]), *values
-        )
+        return reduce(both, [keeping_nan(COMPARE[op](a, b), a, b) for op, a, b in links])
 
     is_off_grid = all(part.is_fixed or part.shape.grid is None for part in parts)
     parts = as_operands(parts)

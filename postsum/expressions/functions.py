@@ -9,7 +9,7 @@ import numpy as np
 from postsum.arrays import Floats
 from postsum.errors import PostsumError, suggestion
 from postsum.expressions import reductions
-from postsum.expressions.combine import Speller, elementwise, keeping_nan
+from postsum.expressions.combine import Speller, both, either, elementwise, keeping_nan
 from postsum.expressions.densities import DENSITIES
 from postsum.expressions.quantity import Quantity
 from postsum.expressions.special import special
@@ -20,8 +20,8 @@ BINARY: dict[str, Callable[[Floats, Floats], Floats]] = {
     "*": np.multiply,
     "/": np.divide,
     "^": lambda a, b: keeping_nan(a**b, a, b),
-    "and": lambda a, b: keeping_nan((a != 0) & (b != 0), a, b),
-    "or": lambda a, b: keeping_nan((a != 0) | (b != 0), a, b),
+    "and": both,
+    "or": either,
 }
 PREFIX: dict[str, Callable[[Floats], Floats]] = {
     "-": np.negative,

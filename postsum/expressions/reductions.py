@@ -76,13 +76,16 @@ def median(array: Quantity, draws: Draws, points: Ints) -> Floats:
 
 
 def any_true(array: Quantity, draws: Draws, points: Ints) -> Floats:
-    largest = folding(np.maximum)(elementwise(np.abs, [array], "".join), draws, points)
-    return keeping_nan(largest != 0, largest)
+    sizes = elementwise(np.abs, [array], "".join)
+    largest = folding(np.maximum)(sizes, draws, points)
+    return np.where(folding(np.fmax)(sizes, draws, points) > 0, 1.0, largest)
 
 
 def all_true(array: Quantity, draws: Draws, points: Ints) -> Floats:
-    smallest = folding(np.minimum)(elementwise(np.abs, [array], "".join), draws, points)
-    return keeping_nan(smallest != 0, smallest)
+    sizes = elementwise(np.abs, [array], "".join)
+    smallest = folding(np.minimum)(sizes, draws, points)
+    is_false = folding(np.fmin)(sizes, draws, points) == 0
+    return np.where(is_false, 0.0, keeping_nan(smallest != 0, smallest))
 
 
 def log_sum_exp(array: Quantity, draws: Draws, points: Ints) -> Floats:

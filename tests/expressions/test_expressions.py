@@ -63,6 +63,10 @@ def values(*quantities, **options):
         ("ifelse(a > 1, 5, gap)", 5),
         ("pmax(a, 0, 1) + pmin(a, 0)", 2),
         ("sum(v) + mean(v) + median(v) + max(v, 7) + min(v)", 9 + 3 + 2 + 7 + 1),
+        ("a > 0 or gap > 0", 1),
+        ("gap > 0 and a < 0", 0),
+        ("3 < a < gap", 0),
+        ("any([gap, a]) + 2 * all([gap, 0])", 1),
         ("sd(v)", math.sqrt(7)),
         ("any(v > 5) + 2 * all(v > 5)", 1),
         ("log_sum_exp(1000 + v)", 1000 + special.logsumexp([1, 2, 6])),
@@ -81,12 +85,14 @@ def test_values(expression, expected):
     [
         "gap > 0",
         "not gap > 0",
-        "gap > 0 and 0",
-        "1 or gap",
+        "gap > 0 and 1",
+        "0 or gap",
         "gap ^ 0",
         "ifelse(gap, 1, 1)",
         "pmax(gap, 1)",
-        "any([gap, 1])",
+        "any([gap, 0])",
+        "all([gap, 1])",
+        "1 < a < gap",
         "odds(a)",
     ],
 )
@@ -227,6 +233,12 @@ def test_reductions_span_blocks():
     report = postsum.summarize({"x": x}, "median(x)", "sd(x)", "max(softmax(x))", stats="mean")
     expected = np.median(x, axis=1), x.std(axis=1, ddof=1), special.softmax(x, axis=1).max(axis=1)
     assert report.columns["mean"] == pytest.approx([within.mean() for within in expected])
+
+
+def test_a_nan_that_does_not_reach_the_event_is_neither_skipped_nor_noticed():
+    x = normal()
+    report = postsum.prob({"x": x}, "x < 0 or log(x) > 0", skip_missing=True)
+    assert (row(report)["probability"], codes(report)) == (np.mean((x < 0) | (x > 1)), set())
 
 
 def test_a_derived_quantity_gets_notices():
