@@ -1,5 +1,6 @@
 """Quantities combined element by element: broadcasting, comparisons and logic."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import reduce
 
@@ -70,6 +71,8 @@ def _broadcast(part: Quantity, shape: Shape, leader: Quantity) -> Quantity:
 def _matching_elements(part: Quantity, leader: Quantity) -> Ints:
     own, wanted = part.shape.labels or [], leader.shape.labels or []
     by_position = part.shape.positional and len(own) == len(wanted) and len(wanted[0]) == 1
+    if by_position and not leader.shape.positional:
+        return _places(wanted)
     if by_position or own == wanted:
         return np.arange(len(own))
     position_of = {label: position for position, label in enumerate(own)}
@@ -82,6 +85,16 @@ def _matching_elements(part: Quantity, leader: Quantity) -> Ints:
         f"These arrays do not have the same labels: one has {first}; the other has {second}.",
         "Pick matching elements, as in a[1:3], or reduce one to a scalar, as in mean(a).",
     )
+
+
+def _places(labels: Sequence[tuple[str, ...]]) -> Ints:
+    """Each element's place: in numeric order if the labels are consecutive whole numbers."""
+    if all(re.fullmatch(r"-?\d{1,18}", label) for (label,) in labels):
+        places: Ints = np.array([int(label) for (label,) in labels])
+        places -= places.min()
+        if np.array_equal(np.sort(places), np.arange(len(places))):
+            return places
+    return np.arange(len(labels))
 
 
 def elementwise(

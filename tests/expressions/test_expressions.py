@@ -67,6 +67,7 @@ def values(*quantities, **options):
         ("gap > 0 and a < 0", 0),
         ("3 < a < gap", 0),
         ("any([gap, a]) + 2 * all([gap, 0])", 1),
+        ("sum(w * [1, 10, 100])", 3210),
         ("sd(v)", math.sqrt(7)),
         ("any(v > 5) + 2 * all(v > 5)", 1),
         ("log_sum_exp(1000 + v)", 1000 + special.logsumexp([1, 2, 6])),
