@@ -59,7 +59,7 @@ class _Evaluator:
         parts = [self.visit(child) for child in node.children]
         with self._pointing_at(node):
             quantity: Quantity = getattr(self, f"_{node.kind}")(node, parts)
-        return quantity
+        return quantity._replace(is_typed=all(p.is_typed for p in parts)) if parts else quantity
 
     @contextmanager
     def _pointing_at(self, node: Node) -> Iterator[None]:

@@ -119,6 +119,13 @@ def call(typed: str, parts: Sequence[Quantity], text: str, spell: Speller) -> Qu
             "Across draws, use `postsum prob` for the probability of an event, or "
             "`postsum summarize` for a mean, SD or median.",
         )
+    has_array = any(part.shape.labels is not None for part in parts)
+    has_number = any(part.is_typed and part.shape.is_scalar for part in parts)
+    if name in ("sum", "mean", "sd", "median") and has_array and has_number:
+        raise PostsumError(
+            f"{typed}() would pool this number with the array's elements. It is not an axis.",
+            f"Pick the elements, as in {typed}(m[1,*]). To pool a number, write it as a list: [1].",
+        )
     if name == "softmax":
         return reductions.softmax(parts, text)
     return reductions.reduced(REDUCERS[name], parts, text)

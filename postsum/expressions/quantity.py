@@ -85,6 +85,7 @@ class Quantity(NamedTuple):
     distance: "Quantity | None" = None
     operands: tuple[Operand, ...] = ()
     text: str = ""
+    is_typed: bool = False
 
     @property
     def size(self) -> int:
@@ -179,7 +180,7 @@ def fixed(values: Floats, shape: Shape, spell: Callable[[int], str]) -> Quantity
 
 
 def constant(value: float, text: str) -> Quantity:
-    return fixed(np.array([value]), Shape(), lambda _: text)
+    return fixed(np.array([value]), Shape(), lambda _: text)._replace(is_typed=True)
 
 
 def listing(count: int) -> Shape:

@@ -155,6 +155,12 @@ def _nothing_left(text_variables: list[str]) -> PostsumError:
 
 def _with_text(quantity: Quantity, typed: str) -> Quantity:
     """A definition goes by its name, and anything else as it was typed."""
+    if quantity.is_typed:
+        raise PostsumError(
+            f"'{typed}' is made of typed numbers alone, so the draws have no say in it.",
+            "If a number is a column's name, put it in backticks, as in '`3` > 300'. "
+            "To name a constant, use --let.",
+        )
     definition = _DEFINITION.match(typed)
     return quantity._replace(text=(definition[1] if definition else typed).strip())
 

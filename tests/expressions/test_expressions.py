@@ -36,6 +36,11 @@ def values(*quantities, **options):
     return {found["name"]: found["median"] for found in report.rows}
 
 
+def value_of(expression):
+    """Beside a variable, since typed numbers alone are not reported."""
+    return values("it + 0 * a", let=f"it = {expression}").popitem()[1]
+
+
 @pytest.mark.parametrize(
     ("expression", "expected"),
     [
@@ -78,7 +83,7 @@ def values(*quantities, **options):
     ids=lambda value: str(value)[:30],
 )
 def test_values(expression, expected):
-    assert values(expression) == {expression: pytest.approx(expected)}
+    assert value_of(expression) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -147,6 +152,9 @@ def test_selection_options():
         ("v[3]", ["no label '3'", "0, 1, 2"]),
         ("v[1:5]", ["no label"]),
         ("m[1]", ["takes 2 labels"]),
+        ("mean(m, 1)", ["not an axis"]),
+        ("sd(m, -1)", ["not an axis"]),
+        ("3 > 300", ["typed numbers alone", "`3`"]),
         ("a[1]", ["single value"]),
         ("(a + 1", ["Expected ')'"]),
         ("a b", ["Expected an operator"]),
@@ -212,7 +220,7 @@ def test_the_deepest_allowed_expressions_run():
     ],
 )
 def test_log_densities_match_scipy(call, expected):
-    assert values(call)[call] == pytest.approx(expected)
+    assert value_of(call) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -226,7 +234,7 @@ def test_log_densities_match_scipy(call, expected):
     ],
 )
 def test_outside_the_support_the_likelihood_is_zero(call):
-    assert values(f"z = exp({call})") == {"z": 0}
+    assert value_of(f"exp({call})") == 0
 
 
 def test_reductions_span_blocks():
