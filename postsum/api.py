@@ -20,7 +20,7 @@ from postsum.draws.draws import Fit
 from postsum.errors import PostsumError, suggestion
 from postsum.options import Gate, ReadOptions, Selection, Settings, Style, parse_level
 from postsum.read.fit import OpenFit
-from postsum.read.frames import frame_of_arrays, open_frame
+from postsum.read.formats.frames import frame_of_arrays, open_frame
 from postsum.read.parts import Reading
 from postsum.read.paths import expanded, open_fit
 from postsum.report import Report as Report

@@ -16,7 +16,7 @@ from postsum.expressions import functions
 from postsum.expressions.quantity import Quantity, Shape, stored
 from postsum.options import Selection, Settings
 from postsum.quantities.selection import Resolver, joined
-from postsum.read.bookkeeping import ALWAYS
+from postsum.read.meaning.bookkeeping import ALWAYS
 from postsum.report import Report
 
 

@@ -1,1 +1,1 @@
-"""Sources of bytes, and one reader for each format."""
+"""Files and Python objects, read as `Draws`."""

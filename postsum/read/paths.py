@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from postsum.errors import PostsumError
 from postsum.options import ReadOptions
 from postsum.read.fit import OpenFit
-from postsum.read.formats import open_files
+from postsum.read.formats.detect import open_files
 from postsum.read.parts import Reading
 from postsum.workspace import Workspace
 

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import postsum
-from postsum.read.stan import stan_name
+from postsum.read.formats.stan import stan_name
 from tests.support import FIXTURES, STAN, contents
 
 ONE, TWO = ((STAN / f"warmup_{chain}.csv").read_text() for chain in (1, 2))

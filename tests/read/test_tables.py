@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import postsum
 from postsum import limits
-from postsum.read import source
+from postsum.read.text import source
 from tests.support import FIXTURES, contents
 
 zstd = pytest.importorskip(list(source._ARCHIVES.values())[-1])

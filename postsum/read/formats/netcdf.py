@@ -16,7 +16,7 @@ from postsum.draws.draws import Run
 from postsum.draws.names import Label, element_name
 from postsum.draws.store import ColumnStore
 from postsum.errors import PostsumError, missing_extra
-from postsum.read.foreign_names import SAMPLE_STATS
+from postsum.read.meaning.foreign_names import SAMPLE_STATS
 from postsum.read.parts import Opened, Part, Reading, check_names
 from postsum.text import number_label
 

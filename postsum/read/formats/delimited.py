@@ -9,13 +9,13 @@ from postsum import limits
 from postsum.arrays import Ints
 from postsum.draws.saved import SAVED_PREFIX, parse_saved_facts
 from postsum.errors import PostsumError
-from postsum.read.cells import CellReader
-from postsum.read.header import Layout, Line, Row, find_layout, is_quoted, split_line
-from postsum.read.lines import Lines, Piece
-from postsum.read.notation import Notation, any_number, find_notation
+from postsum.read.meaning.tables import open_table
 from postsum.read.parts import Cells, Opened, Reading, Table
-from postsum.read.split import Dialect, single_spaced
-from postsum.read.tables import open_table
+from postsum.read.text.cells import CellReader
+from postsum.read.text.header import Layout, Line, Row, find_layout, is_quoted, split_line
+from postsum.read.text.lines import Lines, Piece
+from postsum.read.text.notation import Notation, any_number, find_notation
+from postsum.read.text.split import Dialect, single_spaced
 
 _SAMPLED_LINES, _SAMPLED_BYTES = 60, 2**16
 _EMPTY = re.compile(rb'(?:[\s,;|\x1a]|"")*+|```.*\s*')

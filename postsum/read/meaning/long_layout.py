@@ -7,7 +7,7 @@ import numpy as np
 
 from postsum.arrays import Floats, Ints, batches
 from postsum.errors import PostsumError
-from postsum.read.bookkeeping import ROW, Keys, dense_ranks
+from postsum.read.meaning.bookkeeping import ROW, Keys, dense_ranks
 from postsum.read.parts import Cells, Table
 from postsum.text import counted, listed
 

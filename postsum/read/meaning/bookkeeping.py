@@ -7,7 +7,7 @@ import numpy as np
 
 from postsum.arrays import Array, Floats, Ints
 from postsum.errors import PostsumError
-from postsum.read.header import ROW_NAMES
+from postsum.read.text.header import ROW_NAMES
 
 CHAIN, ROW = ".chain", ".row"
 DRAW_NUMBERS = (".draw", ".iteration")

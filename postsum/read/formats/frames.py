@@ -17,10 +17,10 @@ from postsum.draws.names import element_name
 from postsum.draws.saved import SAVED_KEY, parse_saved_facts
 from postsum.draws.store import ColumnStore
 from postsum.errors import PostsumError
-from postsum.read.cells import distinct_words
+from postsum.read.meaning.tables import open_table
 from postsum.read.parts import Cells, Opened, Reading, Table
-from postsum.read.source import rewind
-from postsum.read.tables import open_table
+from postsum.read.text.cells import distinct_words
+from postsum.read.text.source import rewind
 
 _BATCH_VALUES = 3 * 2**20
 _BATCH_COLUMNS = 1_000

@@ -10,14 +10,14 @@ from postsum.draws.draws import Run
 from postsum.draws.names import DIVERGENT, element_name
 from postsum.draws.store import View
 from postsum.errors import PostsumError
-from postsum.read.cells import CellReader
-from postsum.read.delimited import sample_lines, sampled_notation
-from postsum.read.header import Row, given_delimiter, split_line, unquoted
-from postsum.read.lines import Lines, Piece
-from postsum.read.notation import Notation
+from postsum.read.formats.delimited import sample_lines, sampled_notation
+from postsum.read.formats.stan_settings import StanSettings
 from postsum.read.parts import Opened, Part, Reading, check_names
-from postsum.read.split import Dialect
-from postsum.read.stan_settings import StanSettings
+from postsum.read.text.cells import CellReader
+from postsum.read.text.header import Row, given_delimiter, split_line, unquoted
+from postsum.read.text.lines import Lines, Piece
+from postsum.read.text.notation import Notation
+from postsum.read.text.split import Dialect
 
 _COMMENT = re.compile(rb'"?#(?!N/A|[A-Z/0]+[!?])')
 _SIGNATURE = re.compile(

@@ -10,8 +10,8 @@ from postsum.arrays import Floats, Ints, batches
 from postsum.draws.names import element_name
 from postsum.draws.store import SLAB_VALUES, ColumnStore
 from postsum.errors import PostsumError
-from postsum.read.bookkeeping import ROW, Keys
-from postsum.read.long_layout import HINT, VALUE, VARIABLE, Index, LongLayout, are_equal
+from postsum.read.meaning.bookkeeping import ROW, Keys
+from postsum.read.meaning.long_layout import HINT, VALUE, VARIABLE, Index, LongLayout, are_equal
 from postsum.read.parts import Cells, Opened, Part, Reading, Table, check_names
 from postsum.text import number_label
 

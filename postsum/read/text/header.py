@@ -7,7 +7,7 @@ from typing import NamedTuple
 from postsum import limits
 from postsum.errors import PostsumError
 from postsum.options import ReadOptions
-from postsum.read.notation import PADDING, any_number
+from postsum.read.text.notation import PADDING, any_number
 from postsum.text import shortened
 
 ROW_NAMES = ".row_name"

@@ -6,10 +6,10 @@ from collections.abc import Generator, Iterator, Sequence
 from importlib import import_module
 
 from postsum.errors import PostsumError
-from postsum.read.lines import Lines
+from postsum.read.formats.stan import is_stan, open_stan
 from postsum.read.parts import Opened, Reading
-from postsum.read.source import Source, open_source
-from postsum.read.stan import is_stan, open_stan
+from postsum.read.text.lines import Lines
+from postsum.read.text.source import Source, open_source
 
 # Each reader is imported when a file needs it.
 _BINARY_READERS = {
@@ -40,7 +40,7 @@ _UNREADABLE = {
 def open_files(paths: Sequence[str], reading: Reading) -> Generator[Opened, None, None]:
     """Each file, or each chain of a concatenated one. Load one before asking for the next."""
     if candidates := [path for path in paths if _CODA_INDEX.search(os.path.basename(path))]:
-        from postsum.read import coda
+        from postsum.read.formats import coda
 
         if index := coda.find_index(candidates, reading):
             yield from coda.open_coda(*index, paths, reading)
@@ -56,15 +56,15 @@ def _open(source: Source, reading: Reading) -> Iterator[Opened]:
             raise PostsumError(f"{source.label} is {kind}, which postsum does not read.", hint)
     for magic, (module, function) in _BINARY_READERS.items():
         if re.match(magic, source.head):
-            reader = getattr(import_module(f"postsum.read.{module}"), function)
+            reader = getattr(import_module(f"postsum.read.formats.{module}"), function)
             yield reader(source.seekable(), source.label, reading)
             return
     lines = Lines(source.chunks(), reading.options.encoding, source.label)
     if is_stan(lines):
         yield from open_stan(lines, reading)
         return
-    from postsum.read.coda import refuse_stray_coda
-    from postsum.read.delimited import open_delimited
+    from postsum.read.formats.coda import refuse_stray_coda
+    from postsum.read.formats.delimited import open_delimited
 
     if reading.options.header is None:
         refuse_stray_coda(lines)

@@ -8,9 +8,9 @@ from postsum.arrays import Ints
 from postsum.draws.draws import Run
 from postsum.draws.store import View
 from postsum.errors import PostsumError, suggestion
-from postsum.read import bookkeeping
-from postsum.read.bookkeeping import Keys, find_keys
-from postsum.read.foreign_names import usual_names
+from postsum.read.meaning import bookkeeping
+from postsum.read.meaning.bookkeeping import Keys, find_keys
+from postsum.read.meaning.foreign_names import usual_names
 from postsum.read.parts import Cells, Opened, Part, Reading, Table, check_names
 
 _WIDEST_LONG_FILE = 200
@@ -54,7 +54,7 @@ def _open_whole(table: Table, reading: Reading) -> Opened:
     variables = np.flatnonzero([name not in aside for name in names])
     is_gathered = {".variable", ".value"} <= set(names)
     if is_gathered or reading.options.index_columns or _has_repeats(keys):
-        from postsum.read.long import widen
+        from postsum.read.meaning.long import widen
 
         return widen(table._replace(names=names), cells, keys, variables.tolist(), reading)
     return Opened(

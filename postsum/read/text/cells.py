@@ -11,10 +11,17 @@ from postsum import limits
 from postsum.arrays import Array, Bools, Floats, Ints
 from postsum.draws.store import ColumnStore
 from postsum.errors import PostsumError
-from postsum.read.lines import Piece
-from postsum.read.notation import MISSING, PADDING, TRUTHS, Notation, any_number, resembles_number
 from postsum.read.parts import Cells, Reading
-from postsum.read.split import Dialect, Rows, split_rows
+from postsum.read.text.lines import Piece
+from postsum.read.text.notation import (
+    MISSING,
+    PADDING,
+    TRUTHS,
+    Notation,
+    any_number,
+    resembles_number,
+)
+from postsum.read.text.split import Dialect, Rows, split_rows
 from postsum.text import shortened
 
 _SWAP_MARKS = bytes.maketrans(b",.", b".,")

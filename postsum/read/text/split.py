@@ -10,8 +10,8 @@ import numpy as np
 
 from postsum.arrays import Array, Bools, Ints, expand_runs, runs
 from postsum.errors import PostsumError
-from postsum.read.lines import Piece
-from postsum.read.notation import Notation
+from postsum.read.text.lines import Piece
+from postsum.read.text.notation import Notation
 
 NEWLINE, QUOTE, SPACE, TAB = b'\n" \t'
 _FEW_COLUMNS = 0.1  # below this share, finding the wanted cells is cheaper than parsing them all

@@ -11,12 +11,12 @@ from postsum.arrays import Ints
 from postsum.draws.draws import Run
 from postsum.draws.store import ColumnStore
 from postsum.errors import PostsumError
-from postsum.read.cells import CellReader
-from postsum.read.lines import Lines
-from postsum.read.notation import Notation
 from postsum.read.parts import Opened, Part, Reading, check_names
-from postsum.read.source import open_source
-from postsum.read.split import Dialect
+from postsum.read.text.cells import CellReader
+from postsum.read.text.lines import Lines
+from postsum.read.text.notation import Notation
+from postsum.read.text.source import open_source
+from postsum.read.text.split import Dialect
 
 _ENTRY = re.compile(rb"\s*(\S+)\s+(\d{1,15})\s+(\d{1,15})\s*")
 _ITERATION_AND_VALUE = re.compile(rb"^ *(\d{1,15})[ \t]+[-+.\deE]+[ \t]*$", re.M)

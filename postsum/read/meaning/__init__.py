@@ -1,0 +1,1 @@
+"""What the columns of a table are for: producers, roles, keys, weights and long files."""

@@ -1,0 +1,1 @@
+"""Bytes to cells: sources, lines, delimiters, headers and the notation of numbers."""
