@@ -13,7 +13,7 @@ from postsum.draws.draws import Draws, Run
 from postsum.draws.names import Names
 from postsum.draws.store import Stacked, View
 from postsum.errors import PostsumError
-from postsum.read.parts import Opened, Part, Reading
+from postsum.read.parts import Opened, Part, Reading, Table
 from postsum.text import listed
 
 _ALWAYS_LOADED = (*special.SAMPLER_COLUMNS, *special.WEIGHT_COLUMNS)
@@ -24,10 +24,13 @@ _POOL = (
 
 
 class OpenFit:
-    def __init__(self, opened: Iterator[Opened], files: Sequence[str], reading: Reading) -> None:
+    def __init__(
+        self, inputs: Iterator[Table | Opened], files: Sequence[str], reading: Reading
+    ) -> None:
         options = reading.options
         if options.warmup < 0 or (options.chains is not None and options.chains < 1):
             raise PostsumError("--warmup cannot be negative, and --chains must be at least 1.")
+        opened = (_understood(one, reading) for one in inputs)
         self._first, self._rest = next(opened), opened
         self._files, self._reading = tuple(files), reading
         self.names = Names(self._first.names, self._first.dimensions)
@@ -125,6 +128,14 @@ class OpenFit:
             text_columns=frozenset(names.column_of[name] for name in texts[0]),
             classes=self._reading.classes(),
         )
+
+
+def _understood(given: Table | Opened, reading: Reading) -> Opened:
+    if isinstance(given, Opened):
+        return given
+    from postsum.read.meaning.tables import open_table
+
+    return open_table(given, reading)
 
 
 def _joined_run(runs: list[Run]) -> Run:

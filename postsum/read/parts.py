@@ -4,23 +4,32 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
 
+import numpy as np
+
 from postsum import limits
-from postsum.arrays import Ints
+from postsum.arrays import Floats, Ints
 from postsum.draws.draws import Run
-from postsum.draws.names import Label
+from postsum.draws.names import FixedArray, Label
 from postsum.draws.store import Columns, ColumnStore
 from postsum.errors import PostsumError
 from postsum.options import ReadOptions
 from postsum.text import shortened
 from postsum.workspace import Workspace
 
+ROW_NAMES = ".row_name"
+ROW_NUMBERS = (ROW_NAMES, "Unnamed: 0", "...1", "__index_level_0__")
+
 
 class Reading:
     """What the files of one fit share while they are read."""
 
-    def __init__(self, options: ReadOptions, workspace: Workspace) -> None:
+    def __init__(
+        self, options: ReadOptions, workspace: Workspace, preferred_group: str = ""
+    ) -> None:
         self.options = options
+        self.preferred_group = preferred_group
         self.workspace = workspace
+        self.as_text = list(options.index_columns)
         self._codes: dict[str, int] = {}
 
     def encode(self, words: Sequence[str]) -> list[int]:
@@ -31,6 +40,19 @@ class Reading:
 
     def classes(self) -> list[str]:
         return list(self._codes)
+
+    def fixed(
+        self, cells: "Cells", column: int, values: Floats, labels: Sequence[Label], axes: Label
+    ) -> FixedArray:
+        """Some values of a column, with only their own classes if they are text."""
+        if column not in cells.text:
+            return FixedArray(values, labels, axes, truths=cells.truths.get(column, {}))
+        is_known = ~np.isnan(values)
+        codes, firsts, own = np.unique(values[is_known], return_index=True, return_inverse=True)
+        order, classes = np.argsort(firsts), self.classes()
+        values = values.copy()
+        values[is_known] = np.argsort(order)[own]
+        return FixedArray(values, labels, axes, [classes[int(code)] for code in codes[order]])
 
 
 class Part(NamedTuple):
@@ -66,6 +88,10 @@ class Cells(NamedTuple):
     text: frozenset[int] = frozenset()
     truths: Mapping[int, Mapping[float, str]] = {}
     restarts: Sequence[int] = ()
+
+    def column(self, column: int) -> Floats:
+        values: Floats = self.store.take(np.array([column]))[0]
+        return values
 
 
 class Table(NamedTuple):

@@ -41,10 +41,13 @@ def _matches(pattern: str) -> list[str]:
     return sorted(glob(pattern), key=lambda path: (len(path), path)) or [pattern]
 
 
-def open_fit(paths: Sequence[str], options: ReadOptions, workspace: Workspace) -> OpenFit:
+def open_fit(
+    paths: Sequence[str], options: ReadOptions, workspace: Workspace, preferred_group: str = ""
+) -> OpenFit:
+    """A file that has the `preferred_group` gives that, whatever the options say."""
     if not paths or list(paths).count("-") > 1:
         raise PostsumError("Give at least one file, and standard input (-) at most once.")
-    reading = Reading(options, workspace)
+    reading = Reading(options, workspace, preferred_group)
     for path in paths[1:]:  # before the slow work on the first
         if path != "-" and not os.path.exists(path):
             next(open_files([path], reading))

@@ -9,8 +9,7 @@ from postsum import limits
 from postsum.arrays import Ints
 from postsum.draws.saved import SAVED_PREFIX, parse_saved_facts
 from postsum.errors import PostsumError
-from postsum.read.meaning.tables import open_table
-from postsum.read.parts import Cells, Opened, Reading, Table
+from postsum.read.parts import Cells, Reading, Table
 from postsum.read.text.cells import CellReader
 from postsum.read.text.header import Layout, Line, Row, find_layout, is_quoted, split_line
 from postsum.read.text.lines import Lines, Piece
@@ -25,7 +24,7 @@ _SPACED_COMMENT = re.compile(rb"#[ \n]")
 _STAN_COMMENT = re.compile(rb"# *(Adaptation terminated|stan_version_major)")
 
 
-def open_delimited(lines: Lines, reading: Reading) -> Opened:
+def open_delimited(lines: Lines, reading: Reading) -> Table:
     comments, options = _read_preamble(lines), reading.options
     if declared := re.fullmatch(rb'"?sep=(.)"?\s*', lines.peek(1, 0)):
         options = options._replace(delimiter=options.delimiter or declared[1].decode())
@@ -50,7 +49,7 @@ def open_delimited(lines: Lines, reading: Reading) -> Opened:
     can_recur = layout.has_header and (has_fractions or not re.fullmatch(rb"\d[\d\s,;|]*", header))
     dialect = Dialect(lines.label, layout.delimiter, notation, len(names), header * can_recur)
     named = np.flatnonzero([bool(name) for name in names])
-    as_text = _label_columns(layout, names, options.index_columns)
+    as_text = _label_columns(layout, names, reading.as_text)
 
     def read(columns: Ints) -> Cells:
         return CellReader(dialect, names, reading).read(
@@ -59,8 +58,7 @@ def open_delimited(lines: Lines, reading: Reading) -> Opened:
 
     saved = next((text for text in comments if text.startswith(SAVED_PREFIX)), None)
     run, dimensions = parse_saved_facts(saved and saved.removeprefix(SAVED_PREFIX), lines.label)
-    table = Table(lines.label, [name for name in names if name], read, run, dimensions)
-    return open_table(table, reading)
+    return Table(lines.label, [name for name in names if name], read, run, dimensions)
 
 
 def _read_preamble(lines: Lines) -> list[str]:

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from postsum.errors import PostsumError
 from postsum.read.formats.stan import is_stan, open_stan
-from postsum.read.parts import Opened, Reading
+from postsum.read.parts import Opened, Reading, Table
 from postsum.read.text.lines import Lines
 from postsum.read.text.source import Source, open_source
 
@@ -20,6 +20,7 @@ _BINARY_READERS = {
 }
 _CODA_INDEX = re.compile(r"index|\.ind$", re.I)
 _FROM_R = 'In R, run write.csv(posterior::as_draws_df(fit), "draws.csv").'
+_JSON = rb'(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[\[{])'
 _UNREADABLE = {
     rb"PK\x03\x04": (
         "a spreadsheet workbook or a zip archive",
@@ -33,11 +34,11 @@ _UNREADABLE = {
     ),
     rb"CDF[\x01\x02\x05]": ("a netCDF 3 file", "Export it with ArviZ's `to_netcdf`."),
     rb"FEA1[\x00-\x1f]": ("a Feather 1 file", "Export the draws as Parquet or Arrow."),
-    rb'\s*(\{\s*"|\[\s*[\[{])': ("JSON", "Export the draws as CSV or Parquet."),
+    _JSON: ("JSON", "Export the draws as CSV or Parquet."),
 }
 
 
-def open_files(paths: Sequence[str], reading: Reading) -> Generator[Opened, None, None]:
+def open_files(paths: Sequence[str], reading: Reading) -> Generator[Table | Opened, None, None]:
     """Each file, or each chain of a concatenated one. Load one before asking for the next."""
     if candidates := [path for path in paths if _CODA_INDEX.search(os.path.basename(path))]:
         from postsum.read.formats import coda
@@ -47,17 +48,22 @@ def open_files(paths: Sequence[str], reading: Reading) -> Generator[Opened, None
             return
     for path in paths:
         with open_source(path, reading.workspace) as source:
-            yield from _open(source, reading)
+            yield from open_format(source, reading)
 
 
-def _open(source: Source, reading: Reading) -> Iterator[Opened]:
+def is_json(source: Source) -> bool:
+    return bool(re.match(_JSON, source.head))
+
+
+def open_format(source: Source, reading: Reading) -> Iterator[Table | Opened]:
     for magic, (kind, hint) in _UNREADABLE.items():
         if re.match(magic, source.head):
             raise PostsumError(f"{source.label} is {kind}, which postsum does not read.", hint)
     for magic, (module, function) in _BINARY_READERS.items():
         if re.match(magic, source.head):
             reader = getattr(import_module(f"postsum.read.formats.{module}"), function)
-            yield reader(source.seekable(), source.label, reading)
+            with source.kept().file() as file:
+                yield reader(file, source.label, reading)
             return
     lines = Lines(source.chunks(), reading.options.encoding, source.label)
     if is_stan(lines):

@@ -1,6 +1,7 @@
 """Parquet, Arrow and frames in memory. A list column is an array, counted from 1."""
 
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import product
@@ -17,8 +18,7 @@ from postsum.draws.names import element_name
 from postsum.draws.saved import SAVED_KEY, parse_saved_facts
 from postsum.draws.store import ColumnStore
 from postsum.errors import PostsumError
-from postsum.read.meaning.tables import open_table
-from postsum.read.parts import Cells, Opened, Reading, Table
+from postsum.read.parts import Cells, Reading, Table, check_names
 from postsum.read.text.cells import distinct_words
 from postsum.read.text.source import rewind
 
@@ -27,7 +27,7 @@ _BATCH_COLUMNS = 1_000
 _TRUTHS = {0.0: "FALSE", 1.0: "TRUE"}
 
 
-def open_parquet(file: IO[bytes], label: str, reading: Reading) -> Opened:
+def open_parquet(file: IO[bytes], label: str, reading: Reading) -> Table:
     with _format_errors(label):
         saved = pl.read_parquet_metadata(_footer(file)).get(SAVED_KEY)
         return open_frame(pl.scan_parquet(file), label, reading, saved)
@@ -42,22 +42,48 @@ def _footer(file: IO[bytes]) -> bytes:
     return b"PAR1" + footer
 
 
-def open_arrow(file: IO[bytes], label: str, reading: Reading) -> Opened:
+def open_arrow(file: IO[bytes], label: str, reading: Reading) -> Table:
     with _format_errors(label):
         return open_frame(pl.scan_ipc(file), label, reading)
 
 
-def open_arrow_stream(file: IO[bytes], label: str, reading: Reading) -> Opened:
+def open_arrow_stream(file: IO[bytes], label: str, reading: Reading) -> Table:
     with _format_errors(label):
         return open_frame(pl.read_ipc_stream(file).lazy(), label, reading)
 
 
 def open_frame(
     frame: pl.LazyFrame, label: str, reading: Reading, saved: str | None = None
-) -> Opened:
+) -> Table:
     reader = _FrameReader(frame, label, reading)
-    table = Table(label, reader.names, reader.read, *parse_saved_facts(saved, label))
-    return open_table(table, reading)
+    return Table(label, reader.names, reader.read, *parse_saved_facts(saved, label))
+
+
+def as_polars(data: Any) -> pl.DataFrame | pl.LazyFrame | None:
+    """A polars or pandas frame, else None. Named levels of an index are columns."""
+    if isinstance(data, pl.DataFrame | pl.LazyFrame):
+        return data
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(data, pandas.DataFrame):
+        return None
+    levels = [name for name in data.index.names if name is not None and name not in data.columns]
+    columns = [*((name, data.index.get_level_values(name)) for name in levels), *data.items()]
+    check_names([str(name) for name, _ in columns], "The frame")
+    return pl.DataFrame([_from_pandas(str(name), column) for name, column in columns])
+
+
+def _from_pandas(name: str, column: Any) -> pl.Series:
+    """Without pyarrow, which `polars.from_pandas` would need."""
+    kind = column.dtype.kind
+    if isinstance(column.dtype, np.dtype) and kind in "fiubMm":
+        return pl.Series(name, column.to_numpy())
+    if kind in "fiub":
+        return pl.Series(name, column.to_numpy(float, na_value=np.nan))
+    cells = column.astype(object).to_numpy(object, na_value=None).tolist()
+    known = next((cell for cell in cells if cell is not None), None)
+    if isinstance(known, str | int | float | list | np.ndarray):
+        return pl.Series(name, cells, strict=False)
+    return pl.Series(name, [cell if cell is None else str(cell) for cell in cells], pl.String)
 
 
 def frame_of_arrays(arrays: Mapping[str, Any]) -> pl.DataFrame:

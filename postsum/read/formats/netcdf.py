@@ -95,7 +95,9 @@ def open_netcdf(file: IO[bytes], label: str, reading: Reading) -> Opened:
     except ImportError:
         raise missing_extra(f"Reading {label}", "h5py", "netcdf") from None
     with _format_errors(label):
-        variables = _find_variables(h5py.File(_HeapGuard(file), "r"), reading.options.group, label)
+        root, preferred = h5py.File(_HeapGuard(file), "r"), reading.preferred_group
+        group = preferred if preferred and preferred in root else reading.options.group
+        variables = _find_variables(root, group, label)
         limits.COLUMNS.enforce(sum(variable.size for variable in variables), label)
         names = [name for variable in variables for name in variable.element_names()]
     check_names(names, label)

@@ -7,11 +7,10 @@ import numpy as np
 
 from postsum.arrays import Array, Floats, Ints
 from postsum.errors import PostsumError
-from postsum.read.text.header import ROW_NAMES
+from postsum.read.parts import ROW_NUMBERS as ROW_NUMBERS
 
 CHAIN, ROW = ".chain", ".row"
 DRAW_NUMBERS = (".draw", ".iteration")
-ROW_NUMBERS = (ROW_NAMES, "Unnamed: 0", "...1", "__index_level_0__")
 ALWAYS = (CHAIN, *DRAW_NUMBERS, ROW, *ROW_NUMBERS)
 _PLAIN_CHAINS = ("chain", "chains")
 _PLAIN_DRAWS = ("draw", "iteration", "drawid", "iter", "iterations")

@@ -27,6 +27,12 @@ from postsum.text import shortened
 _SWAP_MARKS = bytes.maketrans(b",.", b".,")
 
 
+class NotANumber(PostsumError):
+    """Text among the numbers of a column."""
+
+    column = ""
+
+
 class Words(NamedTuple):
     """The cells that are not plain numbers: their flat positions, and which word each holds."""
 
@@ -189,8 +195,10 @@ class CellReader:
             hint = "Use one decimal mark throughout the file, and name it with --decimal."
         elif not self._has_number[column]:
             hint = "Write plain numbers, or pass --index if these are the labels of a long file."
-        return PostsumError(
+        error = NotANumber(
             f"{self._dialect.label}, line {line}: '{shortened(word)}' in the column "
             f"{shortened(name)} is not a number.",
             hint,
         )
+        error.column = name
+        return error

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from postsum import limits
 from postsum.errors import PostsumError
 from postsum.options import ReadOptions
+from postsum.read.parts import ROW_NAMES
 from postsum.read.text.notation import PADDING, any_number
 from postsum.text import shortened
 
-ROW_NAMES = ".row_name"
 NO_DELIMITER = "\x1e"
 _DELIMITERS = "\t;,| "
 _DELIMITER_NAMES = {"\\t": "\t", "tab": "\t", "space": " "}

@@ -7,14 +7,14 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
-from typing import IO
+from typing import IO, NamedTuple
 
 from postsum import limits
 from postsum.errors import PostsumError, suggestion
 from postsum.workspace import Workspace, temporary_space
 
 CHUNK_BYTES = 2**21
-_HEAD_BYTES = 16
+_HEAD_BYTES = 128
 _TRUSTED_BYTES = 2**28  # an archive may expand this far at any ratio
 _ARCHIVES = {
     rb"\x1f\x8b": "gzip",
@@ -39,6 +39,27 @@ class _Stream:
         data += self._read(size - len(data))
         self.position += len(data)
         return data
+
+
+class Kept(NamedTuple):
+    """Content that can be read again, and in any order: a path, or a temporary file."""
+
+    place: str | IO[bytes]
+    label: str
+
+    @contextmanager
+    def file(self) -> Iterator[IO[bytes]]:
+        if isinstance(self.place, str):
+            with _open(self.place) as file:
+                yield file
+        else:
+            rewind(self.place)
+            yield self.place
+
+    @contextmanager
+    def source(self, workspace: Workspace) -> Iterator["Source"]:
+        with self.file() as file:
+            yield Source(file, self.label, workspace)
 
 
 class Source:
@@ -68,16 +89,17 @@ class Source:
             self._workspace.progress(f"Reading {self.label}", share)
             yield chunk
 
-    def seekable(self) -> IO[bytes]:
-        """The whole content as a file on disk, for the formats that are not read in order."""
-        file = self._file
-        if not self._size or self._stream is not self._raw:
-            file = self._workspace.temporary_file()
-            with temporary_space():
-                file.writelines(self.chunks())
-                file.flush()
-        rewind(file)
-        return file
+    def kept(self) -> Kept:
+        """The whole content on disk, for what is not read once and in order."""
+        name = self._file.name
+        path = os.path.realpath(name) if isinstance(name, str) else ""
+        if self._size and self._stream is self._raw and os.path.isfile(path):
+            return Kept(path, self.label)
+        file = self._workspace.temporary_file()
+        with temporary_space():
+            file.writelines(self.chunks())
+            file.flush()
+        return Kept(file, self.label)
 
     @contextmanager
     def _read_errors(self) -> Iterator[None]:
