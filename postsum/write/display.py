@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from postsum import numbers
 from postsum.arrays import Floats
 from postsum.engine.notices import ESS_PER_CHAIN
+from postsum.numbers import NULL
 from postsum.options import Style
 from postsum.report import COUNT_FIELDS, Report
 from postsum.text import percent
-from postsum.write import numbers
-from postsum.write.numbers import NULL
 
 METHOD_NAMES = {
     "eti": "equal-tailed interval",

@@ -4,12 +4,12 @@ import re
 import unicodedata
 from collections.abc import Callable
 
+from postsum.numbers import NULL
 from postsum.options import Style
 from postsum.report import Report
 from postsum.text import printable
 from postsum.write.display import Display
 from postsum.write.notes import closing_notes
-from postsum.write.numbers import NULL
 
 _HEADINGS = {
     "sd": "SD",

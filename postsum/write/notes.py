@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from postsum import numbers
+from postsum.numbers import NULL
 from postsum.report import Report
 from postsum.statistics.mixing import unseen_bound
 from postsum.text import counted, listed
-from postsum.write import numbers
 from postsum.write.display import Display
-from postsum.write.numbers import NULL
 
 
 def notes_for(display: Display, with_key: bool = True) -> list[str]:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from postsum import numbers
 from postsum.analyses.plot import Density, Picture, Trace
 from postsum.arrays import Array, Floats, Ints
 from postsum.options import Style
 from postsum.text import printable
-from postsum.write import numbers
 from postsum.write.display import Display
 from postsum.write.plot_notes import NOTHING_TO_DRAW, plot_notes, summary_of
 from postsum.write.terminal import bars, padded, painted, width_of, wrapped

@@ -1,13 +1,13 @@
 """A sentence for each row, ready for a results section: direction with magnitude, no verdict."""
 
+from postsum import numbers
+from postsum.numbers import NULL
 from postsum.options import Style
 from postsum.report import Report
 from postsum.statistics.mixing import unseen_bound
 from postsum.text import printable
-from postsum.write import numbers
 from postsum.write.display import Display
 from postsum.write.notes import closing_notes
-from postsum.write.numbers import NULL
 
 _WORDS = {
     "sd": "SD",

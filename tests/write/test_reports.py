@@ -9,7 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import postsum
-from postsum.write import numbers
+from postsum import numbers
 from postsum.write.markup import latex_text
 from tests.support import JUDGMENTS, ROOT, SCHOOL, as_csv, normal
 
