@@ -110,11 +110,11 @@ class Mixing:
 
     def mcse_quantile(self, share: float) -> Floats:
         """Half the width of the quantile's one-sigma interval, from a beta distribution."""
-        from postsum.statistics.beta import beta_quantile
+        from scipy.special import betaincinv
 
         sample = self._sample
         size = self.ess_quantile(share)[:, None]
-        bounds = beta_quantile(size * share + 1, size * (1 - share) + 1, _ONE_SIGMA)
+        bounds = betaincinv(size * share + 1, size * (1 - share) + 1, _ONE_SIGMA)
         positions = sample.position_of(bounds)
         positions[:, 0] = np.maximum(positions[:, 0] - 1, 0)
         low, high = pick(sample.sorted, positions).T

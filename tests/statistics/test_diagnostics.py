@@ -7,7 +7,6 @@ from hypothesis.extra.numpy import arrays
 from scipy import special, stats
 
 import postsum
-from postsum.statistics.beta import beta_quantile
 from postsum.statistics.ranks import mean_ranks, normal_scores
 from postsum.statistics.sorting import sort_with_order
 from tests.support import FIXTURES, codes, generator, normal, row
@@ -80,10 +79,3 @@ def test_diagnostics_need_six_draws_a_chain(length, has_diagnostics):
     report = postsum.summarize({"x": normal(size=30 * length)}, chains=30)
     assert (row(report)["rhat"] is not None) == has_diagnostics
     assert ("too_few_draws" in codes(report)) != has_diagnostics
-
-
-@given(st.floats(1, 1e9), st.floats(1, 1e9))
-def test_beta_quantiles_match_scipy(a, b):
-    shares = np.array([0.1586553, 0.8413447])
-    found = beta_quantile(np.array([a]), np.array([b]), shares)
-    assert found == pytest.approx(stats.beta(a, b).ppf(shares), rel=1e-7)
