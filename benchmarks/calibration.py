@@ -88,7 +88,7 @@ def modes():
     errors = []
     for name, (distribution, mode) in known.items():
         found = postsum.summarize(loaded(distribution.rvs((4000, 1000), random)), stats="map")
-        errors.append(np.mean(abs(found.columns["map"] - mode)) / distribution.std())
+        errors.append(np.mean(abs(found["map"] - mode)) / distribution.std())
         record(f"Error of `map` in SDs: {name}", errors[-1], style=".3f")
     record("Error of `map` in SDs: mean of the six", np.mean(errors), high=0.045, style=".3f")
     is_narrow = random.random((4000, 1000)) < 0.35
@@ -97,7 +97,7 @@ def modes():
         5 + 0.3 * random.standard_normal(is_narrow.shape),
         random.standard_normal(is_narrow.shape),
     )
-    found = postsum.summarize(loaded(mixture), stats="map").columns["map"]
+    found = postsum.summarize(loaded(mixture), stats="map")["map"]
     record("`map` finds the higher, lighter peak of a mixture", np.mean(abs(found - 5) < 0.2), 0.99)
 
 

@@ -1,7 +1,7 @@
 """Array types and helpers that every layer shares."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,6 @@ Array = NDArray[Any]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
-T = TypeVar("T")
 
 BLOCK_VALUES = 2**18  # 2 MB of doubles, so that a block and its temporaries stay in cache
 
@@ -34,13 +33,19 @@ def expand_runs(firsts: Ints, lengths: Ints) -> Ints:
     return positions
 
 
-class lazy(Generic[T]):
-    """`functools.cached_property` without the class-wide lock that it has in Python 3.11."""
+if TYPE_CHECKING:  # mypy knows this one as a property, even across an import cycle
+    from functools import cached_property
 
-    def __init__(self, compute: Callable[[Any], T]) -> None:
-        self._compute = compute
-        self.__doc__ = compute.__doc__
+    lazy = cached_property
+else:
 
-    def __get__(self, instance: Any, owner: type | None = None) -> T:
-        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
-        return value
+    class lazy:
+        """`functools.cached_property` without the class-wide lock that it has in Python 3.11."""
+
+        def __init__(self, compute: Callable[[Any], Any]) -> None:
+            self._compute = compute
+            self.__doc__ = compute.__doc__
+
+        def __get__(self, instance: Any, owner: type | None = None) -> Any:
+            value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+            return value

@@ -1,53 +1,139 @@
-"""The options that the analyses share, as the command line and the Python API both give them."""
+"""The groups of options that commands share."""
 
+import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from postsum.errors import PostsumError
+from postsum.declare import Options, Unfit, number, option, path
 
-
-class ReadOptions(NamedTuple):
-    pool: bool = False
-    warmup: int = 0
-    chains: int | None = None
-    delimiter: str | None = None
-    decimal: str | None = None
-    encoding: str = "utf-8"
-    header: bool | None = None
-    index_columns: Sequence[str] = ()
-    group: str = "posterior"
+BASELINE, SHIFT = "baseline_", "shift"
+# Neither quoted text nor a function names a field.
+_FIELD_IN_RULE = re.compile(r""""[^"]*"|'[^']*'|([\w.]++)(?!\s*\()""")
 
 
-class Selection(NamedTuple):
-    quantities: Sequence[str] = ()
-    match: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    let: Sequence[str] = ()
-    at: Sequence[str] = ()
-    unlisted: Sequence[str] = ()
-    judges_fit: bool = False
+def level(given: Any) -> float:
+    """`0.95`, `95` and `95%` all mean 0.95. A bare `1` could be 1% or 100%, and is refused."""
+    text = str(given).strip()
+    value: float = number()(text.removesuffix("%"))
+    share = round(value / 100, 14) if text.endswith("%") or value > 1 else value
+    if not 0 < share < 1:
+        raise Unfit("above 0 and below 1, written as 0.95, 95 or 95%")
+    return share
+
+
+def source_of(field: str) -> str:
+    """The field from which a baseline makes this one, if it does."""
+    return "mean" if field == SHIFT else field.removeprefix(BASELINE)
+
+
+class Selection(Options, group="Quantities"):
+    quantities: Sequence[str] = option((), "QUANTITY", "", role="argument")
+    match: Sequence[str] = option((), "REGEX", "Select the variables that match.")
+    exclude: Sequence[str] = option((), "QUANTITY", "Leave these out, of the verdict too.")
+    let: Sequence[str] = option((), "'NAME = EXPR'", "Define a name, and do not report it.")
+    from_: Sequence[str] = option(
+        (), "FILE", "Read quantities from a file, one to a line.", path, role="input"
+    )
+    at: Sequence[str] = option((), "X=VALUES", "Predictor values: x=0,1 or x=0:1:0.25.")
+
+    unlisted: Sequence[str] = ()  # variables that the default selection leaves out
+    judges_fit = False  # whether every variable is read for a verdict
 
     @property
     def is_default(self) -> bool:
         return not (self.quantities or self.match)
 
 
-class Settings(NamedTuple):
-    """`errors_of` names the fields whose Monte Carlo error a gate will ask about."""
+class Intervals(Options, group="Intervals"):
+    levels: Sequence[float] = option(
+        (0.95,), "0.95", "The interval's level: 0.9, 90 or 90%.", level, name="level", separator=","
+    )
+    method: str = option(
+        "eti",
+        "eti|hdi",
+        "Equal-tailed (the default) or highest-density; `interval` also has hdr and simultaneous.",
+    )
 
-    level: float = 0.95
-    method: str = "eti"
-    skip_missing: bool = False
-    max_rhat: float = 1.01
-    max_divergences: int = 0
-    histograms: bool = False
-    errors_of: frozenset[str] = frozenset()
+
+class CheckLimits(Options, group="What can be trusted"):
+    max_rhat: float | None = option(None, "1.01", "The highest R-hat to trust.", number(1))
+    min_ess: float = option(400, "400", "The least effective sample size, in all.", number(0))
+    max_divergences: int = option(0, "0", "The most divergences to accept.", number(0, whole=True))
+    min_ebfmi: float = option(0.3, "0.3", "The least E-BFMI of any chain.", number(0))
+    skip_missing: bool = option(False, "", "Use the draws that are not NaN.")
 
 
-class Gate(NamedTuple):
-    require: Sequence[str] = ()
-    allow: Sequence[str] = ()
-    baseline: str | None = None
+class Gate(Options, group="Gates"):
+    require: Sequence[str] = option(
+        (), "RULE", "Exit 1 unless `check` passes and each row meets it: 'probability > 0.95'."
+    )
+    allow: Sequence[str] = option(
+        (), "CODE", "A finding that fails no verdict, or all.", separator=","
+    )
+    baseline: str | None = option(
+        None, "OLD.json", "Join an earlier report, adding baseline_* and shift.", path, role="input"
+    )
+    junit: str | None = option(
+        None, "FILE", "Also write the checks and rules as JUnit XML.", path, role="output"
+    )
+
+    @property
+    def gated_fields(self) -> list[str]:
+        words = (word for rule in self.require for word in _FIELD_IN_RULE.findall(rule))
+        return [source_of(word) for word in words if word]
+
+
+class Output(Options, group="Output"):
+    output: str | None = option(
+        None,
+        "FILE",
+        "Write there; the extension picks the format.",
+        path,
+        short="-o",
+        role="output",
+    )
+    digits: int | None = option(
+        None, "N", "Significant digits, in formats for people.", number(1, 17, whole=True)
+    )
+    quiet: bool = option(
+        False, "", "No notices or progress on standard error.", short="-q", role="shell"
+    )
+
+    histograms = False  # whether a terminal's table will show them
+
+
+class Saving(Options):
+    save: str | None = option(
+        None,
+        "FILE",
+        "Save the draws as .csv or .parquet; - writes CSV in place of the report.",
+        path,
+        role="output",
+    )
+
+
+class ReadOptions(Options, group="Reading"):
+    pool: bool = option(False, "", "Join files that look like different fits.")
+    warmup: int = option(
+        0, "N", "Rows to drop from the start of each chain.", number(0, whole=True)
+    )
+    chains: int | None = option(
+        None, "N", "Chains that are stacked with no chain column.", number(1, whole=True)
+    )
+    index_columns: Sequence[str] = option(
+        (), "COLUMN", "An index column of a long file.", name="index"
+    )
+    group: str = option("posterior", "NAME", "The netCDF group; posterior by default.")
+    delimiter: str | None = option(None, "C", "The character between cells, or tab or space.")
+    decimal: str | None = option(None, "C", "The decimal mark.")
+    encoding: str = option("utf-8", "NAME", "The text encoding; UTF-8 by default.")
+    header: bool | None = option(None, "", "Whether the first row holds names.")
+
+
+class Load(ReadOptions, group="Reading"):
+    threads: int | None = option(
+        None, "N", "By default, the cores that the process may use.", number(1, 1024, whole=True)
+    )
 
 
 class Style(NamedTuple):
@@ -58,25 +144,3 @@ class Style(NamedTuple):
     width: int = 80
     unicode: bool = True
     colour: bool = False
-
-
-def parse_level(given: str | float) -> float:
-    """`0.95`, `95` and `95%` all mean 0.95. A bare `1` could be 1% or 100%, and is refused."""
-    text = str(given).strip()
-    (number,) = parse_numbers(text.removesuffix("%"), 1, "--level", "0.95, 95 or 95%")
-    level = round(number / 100, 14) if text.endswith("%") or number > 1 else number
-    if not 0 < level < 1:
-        raise PostsumError(
-            f"--level must be above 0 and below 1, not {text}.", "Write it as 0.95, 95 or 95%."
-        )
-    return level
-
-
-def parse_numbers(text: str, count: int, option: str, example: str) -> list[float]:
-    try:
-        numbers = [float(part) for part in text.split(",")]
-    except ValueError:
-        numbers = []
-    if len(numbers) != count or any(number != number for number in numbers):
-        raise PostsumError(f"{option} cannot be '{text}'.", f"Write it as {example}.")
-    return numbers

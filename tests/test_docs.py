@@ -67,7 +67,7 @@ def test_examples_give_what_they_show(page, tmp_path, monkeypatch, request):
 
 
 def test_the_reference_names_every_option_and_function(run):
-    from postsum.cli.main import COMMANDS
+    from postsum.commands import COMMANDS
     from postsum.expressions.functions import NAMES
 
     manual = "".join(page.read_text("utf-8") for page in PAGES)

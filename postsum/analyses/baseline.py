@@ -5,10 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from postsum.arrays import Array
+from postsum.arrays import Floats
 from postsum.errors import PostsumError
-from postsum.report import SCHEMA_VERSION, Report
+from postsum.fields import FIELDS, Kind
+from postsum.options import BASELINE, SHIFT
+from postsum.report import SCHEMA_VERSION, Clause, Column, Note, Report
+from postsum.text import listed
 
+_HEADLINES = ("probability", "mean", "median")  # people see the baseline of the first there is
 Rows = list[dict[str, Any]]
 
 
@@ -44,46 +48,57 @@ def _is_report(document: Any) -> bool:
 
 def join_baseline(report: Report, baseline: Rows) -> None:
     """Add `baseline_*` for each figure of this report; null where the baseline lacks it."""
-    columns = report.columns
-    keys = [
-        key
-        for key in ("name", "level", "part")
-        if key in columns and all(key in row for row in baseline)
-    ]
+    twins = _twins(report, baseline)
+    methods = [twin.get("method") for twin in twins]
+    is_other_interval = report["method"] != methods if _has(report, "method") else False
+    headline = next((name for name in _HEADLINES if _has(report, name)), None)
+    for name, column in list(report.columns.items()):
+        if column.is_text or column.field.is_key:
+            continue
+        values = _figures(twins, name)
+        if column.field.kind is Kind.END or name in ("mcse_lower", "mcse_upper"):
+            values[is_other_interval] = np.nan
+        label = f"Baseline {column.field.in_words}"
+        field = column.field._replace(label=label, wording="", doubts=(), starts_panel=False)
+        logs = None if column.logs is None else _figures(twins, f"log_{name}")
+        earlier = Column(field, values, column.basis, None, name, logs, column.kinds)
+        report.add(BASELINE + name, earlier.shown_if(name == headline))
+    if absent := [name for name, twin in zip(report["name"], twins, strict=True) if not twin]:
+        report.details["not_in_baseline"] = absent = list(dict.fromkeys(absent))
+        report.notes.append(Note(f"The baseline has no row for {listed(absent)} at this level."))
+    if _has(report, "mean"):
+        _add_shift(report, _figures(twins, "mean"), _figures(twins, "sd"))
+
+
+def _has(report: Report, name: str) -> bool:
+    """Whether this is the field of that name, and not a quantity that a user called so."""
+    return name in report.columns and report.columns[name].field.label == FIELDS[name].label
+
+
+def _twins(report: Report, baseline: Rows) -> Rows:
+    """For each row of the report, the baseline's, or an empty one."""
+    keys = [name for name, column in report.columns.items() if column.field.is_key]
+    keys = ["name", *(key for key in keys if all(key in row for row in baseline))]
     by_key = {tuple(row[key] for key in keys): row for row in baseline}
-    twins = [
-        by_key.get(key, {}) for key in zip(*(columns[key].tolist() for key in keys), strict=True)
+    return [
+        by_key.get(own, {}) for own in zip(*(report[key].tolist() for key in keys), strict=True)
     ]
 
-    def earlier(field: str) -> Array:
-        values = (twin.get(field) for twin in twins)
-        return np.array(
-            [v if isinstance(v, int | float) and abs(v) < 1e308 else np.nan for v in values], float
-        )
 
-    figures = [
-        name
-        for name, values in columns.items()
-        if values.dtype != object and name not in ("level", "part")
-    ]
-    columns |= {f"baseline_{name}": earlier(name) for name in figures}
-    if "method" in columns:  # the ends of another kind of interval are no baseline
-        is_alike = columns["method"] == [twin.get("method") for twin in twins]
-        for name in {"lower", "upper", "mcse_lower", "mcse_upper"}.intersection(figures):
-            columns[f"baseline_{name}"][~is_alike] = np.nan
-    if absent := [
-        name for name, twin in zip(columns["name"].tolist(), twins, strict=True) if not twin
-    ]:
-        report.details["not_in_baseline"] = list(dict.fromkeys(absent))
-    if "mean" in columns:
+def _figures(twins: Rows, name: str) -> Floats:
+    values = (twin.get(name) for twin in twins)
+    return np.array(
+        [v if isinstance(v, int | float) and abs(v) < 1e308 else np.nan for v in values], float
+    )
 
-        def shift(mean: Array) -> Array:
-            change = mean - earlier("mean")
-            return np.where(
-                change == 0, 0, change / earlier("sd")
-            )  # an unchanged constant has not moved
 
-        columns["shift"] = shift(columns["mean"])
-        if "mean" in report.plausible:
-            low, high = report.plausible["mean"]
-            report.plausible["shift"] = shift(low), shift(high)
+def _add_shift(report: Report, earlier_mean: Floats, earlier_sd: Floats) -> None:
+    def shift(mean: Floats) -> Floats:
+        change = mean - earlier_mean
+        return np.where(change == 0, 0, change / earlier_sd)  # an unchanged constant has not moved
+
+    ends = report.columns["mean"].plausible
+    plausible = ends and (shift(ends[0]), shift(ends[1]))
+    report.add(SHIFT, Column(FIELDS[SHIFT], shift(report["mean"]), None, plausible, "mean"))
+    moved = "its mean moved from {baseline_mean} in the baseline to {mean}"
+    report.wording.append(Clause(moved, "baseline_mean"))

@@ -3,26 +3,28 @@
 import numpy as np
 
 from postsum.analyses.probabilities import Probabilities
-from postsum.arrays import Floats, Ints
+from postsum.analyses.tabulate import plain_columns
+from postsum.arrays import Bools, Floats, Ints
+from postsum.commands import Prob
 from postsum.engine.block import Block
-from postsum.engine.notices import notices_for
+from postsum.engine.diagnostics import DIAGNOSTICS, diagnose
+from postsum.engine.judge import Evidence
 from postsum.expressions.functions import odds
-from postsum.options import Settings
-from postsum.report import Notice, Report, text_column
+from postsum.fields import FIELDS
+from postsum.report import Basis, Clause, Column, Note, Report, text_column
 from postsum.statistics.density import density_at
 from postsum.statistics.peaks import is_discrete, value_shares
-from postsum.text import listed
 
 
 def add_bayes_factors(
-    report: Report, rows: Ints, posterior: Probabilities, prior: Probabilities, settings: Settings
+    report: Report, rows: Ints, posterior: Probabilities, prior: Probabilities, request: Prob
 ) -> None:
     """`rows` are the posterior's rows that the report shows."""
-    names = report.columns["name"].tolist()
+    names = report["name"].tolist()
     row_of = {name: row for row, name in enumerate(prior.names)}
     twins = np.array([row_of.get(name, -1) for name in names])  # -1: a class that the prior lacks
     before = np.where(twins < 0, 0.0, prior.figures["probability"][twins])
-    after = report.columns["probability"]
+    after = report["probability"]
     factor = odds(after) / odds(before)
     is_point = np.zeros(len(names), bool)
     if any(event.distance for event in posterior.events.parts):
@@ -38,40 +40,49 @@ def add_bayes_factors(
         )
         factor = np.where(is_point, ratio, factor)
     is_known = (factor > 0) & (factor < np.inf)
-    report.columns["prior_probability"] = before
-    report.columns["bayes_factor"] = np.where(is_known, factor, np.nan)
-    report.columns["bayes_factor_method"] = text_column(
-        ["savage-dickey" if p else "odds" for p in is_point]
-    )
-    report.aids["prior_size"] = prior.figures["size"][twins]
-    report.aids["prior_ess"] = prior.effective_size()[twins]
     log_error = np.hypot(
-        report.columns["mcse"] / (after * (1 - after)),
+        report["mcse"] / (after * (1 - after)),
         np.nan_to_num(prior.figures["mcse"][twins] / (before * (1 - before))),
     )
     margin = np.exp(2 * np.where(is_point, 0, np.nan_to_num(log_error)))
-    report.plausible["bayes_factor"] = factor / margin, factor * margin
-    report.details |= {
-        "prior_draws": prior.draws.count,
-        "prior_warmup_dropped": prior.draws.run.warmup_dropped,
-    }
+    ess = prior.effective_size()[twins]
+    basis = Basis(np.nan * ess, prior.figures["size"][twins], ess, ess)
+    report.columns["prior_probability"] = Column(FIELDS["prior_probability"], before, basis)
+    report.columns["bayes_factor"] = Column(
+        FIELDS["bayes_factor"],
+        np.where(is_known, factor, np.nan),
+        plausible=(factor / margin, factor * margin),
+    )
+    methods = text_column(["savage-dickey" if point else "odds" for point in is_point])
+    report.columns |= plain_columns(bayes_factor_method=methods)
+    _describe(report, prior, is_point)
 
     shared = {name: values[twins[twins >= 0]] for name, values in prior.figures.items()}
-    shared_names = [name for name in names if name in row_of]
-    for notice in notices_for(prior.draws, shared_names, shared, settings) if shared_names else []:
-        report.notices.append(notice._replace(message=f"In the prior draws: {notice.message}"))
-    if noisy := report.columns["name"][is_known & (margin > 2)].tolist():
-        message = (
-            f"The Bayes factor of {listed(noisy)} rests on so few draws that it could be off by a "
-            "factor of 2. Draw more."
-        )
-        report.notices.append(Notice("low_ess", noisy, message))
-    if unknown := [name for name, known in zip(names, is_known, strict=True) if not known]:
-        message = (
-            f"The draws cannot give a Bayes factor for {listed(unknown)}: the odds are zero or "
-            "infinite, or the point lies outside the draws. Draw more, or use bridge sampling."
-        )
-        report.notices.append(Notice("undefined_bayes_factor", unknown, message))
+    if shared_names := [name for name in names if name in row_of]:
+        for found in diagnose(Evidence(prior.draws, shared_names, shared, request)):
+            report.findings.append(found._replace(fact=f"In the prior draws: {found.fact}"))
+    doubts = {"noisy_bayes_factor": is_known & (margin > 2), "undefined_bayes_factor": ~is_known}
+    for doubt, flags in doubts.items():
+        if flags.any():
+            report.findings.append(DIAGNOSTICS[doubt].about(report["name"][flags].tolist()))
+
+
+def _describe(report: Report, prior: Probabilities, is_point: Bools) -> None:
+    count, dropped = prior.draws.count, prior.draws.run.warmup_dropped
+    report.details |= {"prior_draws": count, "prior_warmup_dropped": dropped}
+    warmup = f", after {dropped:,} of warm-up" if dropped else ""
+    report.notes.append(Note(f"The prior has {count:,} draws{warmup}."))
+    by_odds = [
+        *report.wording,
+        Clause("the prior probability was {prior_probability}", "prior_probability"),
+        Clause("the Bayes factor in its favour is {bayes_factor}", "prior_probability"),
+    ]
+    report.wording = [
+        *(clause._replace(rows=~is_point) for clause in by_odds),
+        Clause(
+            "The Savage-Dickey Bayes factor in favour of {name} is {bayes_factor}", rows=is_point
+        ),
+    ]
 
 
 def _is_continuous_at_zero(block: Block) -> Floats:

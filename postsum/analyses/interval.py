@@ -1,81 +1,92 @@
 """`interval`: credible intervals, with the Monte Carlo error of their endpoints."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial, reduce
 
 import numpy as np
 
-from postsum.analyses.tabulate import aids_of, new_report, survey, within_two_errors
+from postsum.analyses.tabulate import (
+    ESTIMATE,
+    INTERVAL,
+    Outcome,
+    basis_of,
+    columns_of,
+    diagnosed_report,
+    fields_for,
+    measures_of,
+    survey,
+)
 from postsum.arrays import Array, Floats
+from postsum.commands import Interval
 from postsum.draws.draws import Draws, Fit
-from postsum.engine import fields, intervals
+from postsum.engine import intervals
 from postsum.engine.block import Block, Layout
-from postsum.engine.fields import FIELDS, Field
-from postsum.engine.intervals import Interval
-from postsum.engine.measure import map_blocks
-from postsum.engine.notices import notices_for
+from postsum.engine.diagnostics import DIAGNOSTICS
+from postsum.engine.measure import Figures, map_blocks
 from postsum.errors import PostsumError, chosen
 from postsum.expressions.quantity import Quantity
-from postsum.options import Selection, Settings
+from postsum.fields import FIELDS, Field, Measure
+from postsum.findings import Finding
 from postsum.quantities.selection import Resolver, joined
-from postsum.report import Notice, Report, text_column
+from postsum.report import Clause, text_column
 
 _METHODS = dict.fromkeys((*intervals.METHODS, "hdr", "simultaneous"))
+_PART = ("lower", "upper", "mcse_lower", "mcse_upper")
 
 
-def interval(
-    fit: Fit, selection: Selection, settings: Settings, levels: Sequence[float] = ()
-) -> Report:
-    method = settings.method
+def interval(fit: Fit, request: Interval) -> Outcome:
+    method, levels = request.method, list(dict.fromkeys(request.levels))
     chosen(_METHODS, method, "--method")
-    levels = list(dict.fromkeys(levels or [settings.level]))
-    selected = Resolver(fit, selection).load()
+    selected = Resolver(fit, request).load()
     draws, quantity = selected.draws, joined(selected.quantities)
-    notices: list[Notice] = []
+    findings: list[Finding] = []
     if method == "hdr":
-        by_level: list[Field] = [partial(_region, level=level) for level in levels]
+        by_level: list[Measure] = [partial(_region, level=level) for level in levels]
     elif method == "simultaneous":
-        depths, notices = _joint_depths(draws, quantity, levels, settings.skip_missing)
-        by_level = [partial(_one_part, found=intervals.at_depth(depth)) for depth in depths]
+        depths, findings = _joint_depths(draws, quantity, levels, request)
+        by_level = [partial(_one_part, fields=intervals.at_depth(depth)) for depth in depths]
     else:
-        by_level = [partial(_one_part, found=intervals.METHODS[method](level)) for level in levels]
-    wanted = {"median": FIELDS["median"]} | {f"{n}": field for n, field in enumerate(by_level)}
-    wanted |= {"is_multimodal": fields.is_multimodal} if method == "hdi" else {}
-    wanted |= {"mcse_median": FIELDS["mcse_median"]} if "median" in settings.errors_of else {}
-    figures = survey(draws, quantity, wanted, settings)
+        by_level = [partial(_one_part, fields=intervals.METHODS[method](p)) for p in levels]
 
-    found = [
+    fields = {"part": FIELDS["part"]} if method == "hdr" else {}
+    fields |= fields_for(request, ["median"], {})
+    fields |= {name: FIELDS[name] for name in (*INTERVAL, *_PART)}
+    for end in _PART[:2] if method == "hdi" else ():
+        fields[end] = fields[end]._replace(doubts=intervals.ONE_PEAK)
+    measures = measures_of(fields, request.gated_fields)
+    measures |= {f"at {level}": parts for level, parts in zip(levels, by_level, strict=True)}
+    figures = survey(draws, quantity, measures, request)
+    figures = _row_for_each_part(figures | {"name": text_column(quantity.names())}, levels, method)
+
+    columns = columns_of(fields, figures, basis_of(figures, draws.exact))
+    report = diagnosed_report(request, selected, figures["name"].tolist(), columns, figures, True)
+    report.findings += findings
+    report.intervals = [intervals.interval_name(p, method) for p in figures["level"].tolist()]
+    report.wording = [ESTIMATE, Clause("that is part {part} of the region", "part")]
+    return Outcome(report)
+
+
+def _row_for_each_part(figures: Figures, levels: Sequence[float], method: str) -> Figures:
+    parts = [
         (row, level, number, *part)
-        for row in range(quantity.size)
-        for place, level in enumerate(levels)
-        for number, part in enumerate(figures[str(place)][row] or [[np.nan] * 4], 1)
+        for row in range(len(figures["name"]))
+        for level in levels
+        for number, part in enumerate(figures[f"at {level}"][row] or [[np.nan] * len(_PART)], 1)
     ]
-    sources, level_column, part_column, *ends = np.array(found).T
-    rows, names = sources.astype(np.intp), quantity.names()
-    columns: dict[str, Array] = {"name": text_column(names)[rows]}
-    columns |= {"part": part_column} if method == "hdr" else {}
-    columns |= {"median": figures["median"][rows], "lower": ends[0], "upper": ends[1]}
-    columns |= {"level": level_column, "method": text_column([method] * len(rows))}
-    columns |= {"mcse_lower": ends[2], "mcse_upper": ends[3]}
-    columns |= {"missing": figures["missing"][rows]} if settings.skip_missing else {}
-    notices = notices_for(draws, names, figures, settings) + notices
-    report = new_report("interval", selected, columns, notices)
-    report.aids = {name: aid[rows] for name, aid in aids_of(figures, report.exact).items()}
-    errors = columns | {"mcse_median": figures.get("mcse_median", 0 * figures["median"])[rows]}
-    report.plausible = {
-        name: within_two_errors(columns[name], errors[f"mcse_{name}"])
-        for name in ("median", "lower", "upper")
-    }
-    return report
+    rows, *values = np.array(parts).T
+    found = {name: column[rows.astype(np.intp)] for name, column in figures.items()}
+    found |= dict(zip(("level", "part", *_PART), values, strict=True))
+    found |= {"error lower": found["mcse_lower"], "error upper": found["mcse_upper"]}
+    return found | {"method": text_column([method] * len(rows))}
 
 
 def _as_objects(rows: Sequence[object]) -> Array:
     return np.fromiter(rows, object, len(rows))
 
 
-def _one_part(block: Block, found: Interval) -> Array:
-    parts = np.hstack([found.ends(block), found.errors(block)])
-    return _as_objects(parts[:, None].tolist())
+def _one_part(block: Block, fields: Mapping[str, Field]) -> Array:
+    measures = filter(None, (fields[name].measure for name in _PART))
+    return _as_objects(np.column_stack([measure(block) for measure in measures])[:, None].tolist())
 
 
 def _region(block: Block, level: float) -> Array:
@@ -85,16 +96,16 @@ def _region(block: Block, level: float) -> Array:
 
 
 def _joint_depths(
-    draws: Draws, quantity: Quantity, levels: Sequence[float], skip_missing: bool
-) -> tuple[list[float], list[Notice]]:
+    draws: Draws, quantity: Quantity, levels: Sequence[float], request: Interval
+) -> tuple[list[float], list[Finding]]:
     """For each level, the depth that this share of the draws reach in every quantity at once."""
     from postsum.statistics.regions import depth_of_draws
 
-    layout = Layout.of(draws)
+    layout = Layout.of(draws, request)
 
     def depths_in(values: Floats) -> Floats:
         block = Block(values, layout)
-        if skip_missing and block.has_nan.any():
+        if request.skip_missing and block.has_nan.any():
             raise PostsumError(
                 "Quantities that miss different draws have no joint intervals.",
                 "Leave out --skip-missing, or --exclude the quantities with NaN draws.",
@@ -106,8 +117,4 @@ def _joint_depths(
     found = [-float(sample.inverted_cdf(np.array([level]))[0]) for level in levels]
     if draws.exact or min(found) > 2 / sample.size:
         return found, []
-    message = (
-        f"{quantity.size:,} simultaneous intervals need more than {draws.count:,} draws: these "
-        "reach the most extreme ones, and are too narrow. Select fewer quantities, or draw more."
-    )
-    return found, [Notice("too_few_draws", [], message)]
+    return found, [DIAGNOSTICS["too_few_for_joint"].about(count=quantity.size, draws=draws.count)]

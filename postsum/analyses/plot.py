@@ -5,18 +5,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from postsum.analyses.tabulate import aids_of, interval_columns, new_report, survey
+from postsum.analyses.tabulate import (
+    INTERVAL,
+    Outcome,
+    basis_of,
+    columns_of,
+    diagnosed_report,
+    interval_fields,
+    interval_figures,
+    measures_of,
+    survey,
+)
 from postsum.arrays import Array, Floats
+from postsum.commands import Plot
 from postsum.draws.draws import Fit
 from postsum.draws.names import DIVERGENT
-from postsum.engine import fields, intervals
 from postsum.engine.block import Block
-from postsum.engine.fields import FIELDS
-from postsum.engine.notices import notices_for
+from postsum.engine.intervals import interval_name
 from postsum.errors import PostsumError, chosen
-from postsum.options import Selection, Settings
+from postsum.fields import FIELDS
 from postsum.quantities.selection import Resolver, joined
-from postsum.report import Report, text_column
+from postsum.report import Report
 from postsum.statistics import density, peaks
 from postsum.statistics.ranks import mean_ranks
 
@@ -121,10 +130,12 @@ KINDS = {
 }
 
 
-def plot(fit: Fit, selection: Selection, settings: Settings, kind: str = "density") -> Picture:
+def plot(fit: Fit, request: Plot) -> Outcome:
+    kind = request.kind
     panel, most, needs_chains = chosen(KINDS, kind, "--kind")
-    interval = chosen(intervals.METHODS, settings.method, "--method")(settings.level)
-    selected = Resolver(fit, selection).load()
+    ends = interval_fields(request.level, request.method)
+    fields = {"median": FIELDS["median"]} | {name: ends[name] for name in INTERVAL}
+    selected = Resolver(fit, request).load()
     draws, everything = selected.draws, joined(selected.quantities)
     if needs_chains and draws.exact:
         raise PostsumError(
@@ -137,18 +148,15 @@ def plot(fit: Fit, selection: Selection, settings: Settings, kind: str = "densit
         drawn = (None if block.has_nan[row] else panel(block, row) for row in range(block.rows))
         return np.fromiter(drawn, object, block.rows)
 
-    wanted = {"median": FIELDS["median"], "ends": interval.ends, "panel": panels}
-    wanted |= {"is_multimodal": fields.is_multimodal} if interval.assumes_one_peak else {}
-    names, divergent = quantity.names(), draws.column(DIVERGENT)
-    with np.errstate(all="ignore"):
-        figures = survey(draws, quantity, wanted, settings)
-        notices = notices_for(draws, names, figures, settings)
-    columns = {"name": text_column(names), "median": figures["median"]}
-    columns |= interval_columns(figures["ends"], settings.level, settings.method)
-    report = new_report("plot", selected, columns, notices)
-    report.aids = aids_of(figures, report.exact)
+    figures = survey(draws, quantity, measures_of(fields) | {"panel": panels}, request)
+    figures |= interval_figures(count, request.level, request.method)
+    columns = columns_of(fields, figures, basis_of(figures, draws.exact))
+    report = diagnosed_report(request, selected, quantity.names(), columns, figures)
+    report.intervals = [interval_name(request.level, request.method)] * count
+    divergent = draws.column(DIVERGENT)
     chains = [] if divergent is None else draws.by_chain(divergent)
     iterations = np.unique(
         np.concatenate([[], *(np.flatnonzero(chain > 0) + 1 for chain in chains)])
     )
-    return Picture(kind, report, figures["panel"], iterations, everything.size - count)
+    picture = Picture(kind, report, figures["panel"], iterations, everything.size - count)
+    return Outcome(report, picture=picture)

@@ -1,94 +1,98 @@
 """`prob`: the probability of events, with the magnitude beside the direction."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from postsum.analyses.probabilities import Probabilities
 from postsum.analyses.tabulate import (
-    interval_columns,
-    new_report,
-    plausible_share,
-    within_two_errors,
+    INTERVAL,
+    Outcome,
+    column_of,
+    columns_of,
+    diagnosed_report,
+    fields_for,
+    interval_fields,
+    interval_figures,
+    measures_of,
+    plain_columns,
 )
-from postsum.arrays import Array, Ints
+from postsum.arrays import Ints
+from postsum.commands import Prob
 from postsum.draws.draws import Fit
-from postsum.engine import fields, intervals
-from postsum.engine.fields import FIELDS
-from postsum.engine.notices import notices_for
-from postsum.errors import PostsumError, chosen
+from postsum.engine.diagnostics import measures_for
+from postsum.engine.intervals import interval_name
+from postsum.errors import PostsumError
 from postsum.expressions.quantity import as_operand
-from postsum.options import Selection, Settings
-from postsum.report import Report, text_column
+from postsum.fields import FIELDS, Field
+from postsum.report import Basis, Clause, Note, Report
 from postsum.statistics.mixing import wilson_bounds
 
 
-def prob(
-    fit: Fit,
-    selection: Selection,
-    settings: Settings,
-    given: Sequence[str] = (),
-    classes: bool = False,
-    prior: Fit | None = None,
-) -> Report:
-    chosen(intervals.METHODS, settings.method, "--method")
-    posterior = Probabilities(fit, selection, settings, given, classes)
+def prob(fit: Fit, request: Prob, prior_draws: Fit | None = None) -> Outcome:
+    ends = interval_fields(request.level, request.method)
+    magnitude_fields = fields_for(request, ("median", *INTERVAL), ends)
+    posterior = Probabilities(fit, request)
     is_dropped = np.zeros(len(posterior.names), bool)
     is_dropped[posterior.events.optional] = ~(
         posterior.figures["count"][posterior.events.optional] > 0
     )
     rows = posterior.events.order[~is_dropped[posterior.events.order]]
-    report = _report(posterior, rows, settings)
-    report.details |= (
-        {"given": " and ".join(map(as_operand, given) if given[1:] else given)} if given else {}
-    )
-    if prior is not None:
+    report = _report(posterior, rows, magnitude_fields, request)
+    if request.given:
+        _state_condition(report, request)
+    if prior_draws is not None:
         from postsum.analyses.bayes_factor import add_bayes_factors
 
         try:
-            before = Probabilities(prior, selection, settings, given, classes)
+            prior = Probabilities(prior_draws, request.replace(judges_fit=False))
         except PostsumError as error:
             message = f"In the prior draws: {error.message}"
             raise PostsumError(message, error.hint, error.excerpt) from None
-        add_bayes_factors(report, rows, posterior, before, settings)
-    return report
+        add_bayes_factors(report, rows, posterior, prior, request)
+    return Outcome(report)
 
 
-def _report(found: Probabilities, rows: Ints, settings: Settings) -> Report:
-    interval = intervals.METHODS[settings.method](settings.level)
-    wanted = {"median": FIELDS["median"], "ends": interval.ends, "spread": fields.spread}
-    wanted |= {"is_multimodal": fields.is_multimodal} if interval.assumes_one_peak else {}
-    if settings.errors_of & {"median", "lower", "upper"}:
-        wanted |= {"mcse_median": FIELDS["mcse_median"], "errors": interval.errors}
-    magnitudes = found.measure_beside(lambda event: event.magnitude, wanted)
-    figures = {name: values[rows] for name, values in (found.figures | magnitudes).items()}
-    size, probability = found.effective_size()[rows], figures["probability"]
-    bounds = wilson_bounds(probability, size)
-    names = [found.names[row] for row in rows.tolist()]
-    columns: dict[str, Array] = {
-        "name": text_column(names),
-        "probability": probability,
-        "count": figures["count"],
-        "draws": figures["size"],
-        "mcse": figures["mcse"],
-        "probability_lower": bounds[0],
-        "probability_upper": bounds[1],
-        "quantity": figures["name"],
-        "median": figures["median"],
-    } | interval_columns(figures["ends"], settings.level, settings.method)
-    columns |= {"missing": figures["missing"]} if settings.skip_missing else {}
-    report = new_report(
-        "prob", found.selected, columns, notices_for(found.draws, names, figures, settings)
+def _report(
+    found: Probabilities, rows: Ints, magnitude_fields: Mapping[str, Field], request: Prob
+) -> Report:
+    """The convergence of an event is that of its operands, and not of its magnitude."""
+    measures, judged = measures_of(magnitude_fields, request.gated_fields), measures_for()
+    beside = found.measure_beside(
+        lambda event: event.magnitude, {n: m for n, m in measures.items() if n not in judged}
     )
-    report.aids = {
-        "spread": figures["spread"],
-        "ess": size,
-        "least_ess": size,
-        "size": figures["size"],
-    }
-    report.plausible["probability"] = plausible_share(probability, figures["mcse"], size)
-    if "errors" in figures:
-        errors = figures["mcse_median"], *figures["errors"].T
-        for name, error in zip(("median", "lower", "upper"), errors, strict=True):
-            report.plausible[name] = within_two_errors(columns[name], error)
+    figures = {name: values[rows] for name, values in (found.figures | beside).items()}
+    figures |= interval_figures(len(rows), request.level, request.method)
+    ess, probability = found.effective_size()[rows], figures["probability"]
+    basis = Basis(figures["spread"], figures["size"], ess, ess)
+    lower, upper = wilson_bounds(probability, ess)
+
+    columns = {"probability": column_of(FIELDS["probability"], probability, basis, figures["mcse"])}
+    columns |= plain_columns(
+        count=figures["count"],
+        draws=figures["size"],
+        mcse=figures["mcse"],
+        probability_lower=lower,
+        probability_upper=upper,
+    )
+    magnitudes = plain_columns(quantity=figures["name"])
+    magnitudes |= columns_of(magnitude_fields, figures, basis)
+    is_shown = any(figures["name"])
+    columns |= {name: c if is_shown else c.shown_if(False) for name, c in magnitudes.items()}
+    names = [found.names[row] for row in rows.tolist()]
+    report = diagnosed_report(request, found.selected, names, columns, figures)
+    report.intervals = [interval_name(request.level, request.method)] * len(rows)
+    report.wording = [
+        Clause("The posterior probability that {name} is {probability}"),
+        Clause("{quantity} has median {median}{interval}", "median"),
+    ]
     return report
+
+
+def _state_condition(report: Report, request: Prob) -> None:
+    given = request.given
+    report.condition = " and ".join(map(as_operand, given) if given[1:] else given)
+    report.details["given"] = report.condition
+    share = f", which holds in {report['draws'].max():,.0f} of {report.input.draws:,}"
+    is_known = not np.isnan(report["probability"]).all()
+    report.notes.append(Note(f"Given {report.condition}{share * is_known}."))

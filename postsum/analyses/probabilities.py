@@ -7,26 +7,30 @@ from typing import NamedTuple
 import numpy as np
 
 from postsum.arrays import Floats
+from postsum.commands import Prob
 from postsum.draws.draws import Draws, Fit
-from postsum.engine import fields
 from postsum.engine.block import Block, Layout
-from postsum.engine.fields import Field
+from postsum.engine.diagnostics import measures_for
 from postsum.engine.measure import Figures, measure
-from postsum.engine.notices import CONVERGENCE
 from postsum.errors import PostsumError
 from postsum.expressions.combine import elementwise
 from postsum.expressions.quantity import Operand, Quantity, concatenated, constant
-from postsum.options import Selection, Settings
+from postsum.fields import Measure
 from postsum.quantities.events import events_of
 from postsum.quantities.selection import Resolver, Selected
 from postsum.report import text_column
 
-_INDICATOR: dict[str, Field] = {
-    "probability": fields.share_where(lambda values: values != 0),
+
+def _indicator_rhat(block: Block) -> Floats:
+    return block.sampler_diagnostic(lambda mixing: mixing.indicator_rhat)
+
+
+_INDICATOR: dict[str, Measure] = {
+    "probability": lambda block: block.sample.expect(block.sample.values != 0),
     "count": lambda block: np.count_nonzero(block.sample.values, axis=1).astype(float),
-    "mcse": fields.mcse_mean,
-    "indicator_ess": fields.ess_mean,
-    "rhat": fields.sampler_diagnostic(lambda mixing: mixing.indicator_rhat),
+    "mcse": lambda block: block.mcse_mean,
+    "indicator_ess": lambda block: block.diagnostic(lambda mixing: mixing.ess_mean),
+    "rhat": _indicator_rhat,
 }
 _WORST: dict[str, np.ufunc] = {
     "rhat": np.fmax,
@@ -48,34 +52,27 @@ class _Condition(NamedTuple):
 class Probabilities:
     """The events of one fit. Each figure has a row for each row of their concatenation."""
 
-    def __init__(
-        self,
-        fit: Fit,
-        selection: Selection,
-        settings: Settings,
-        given: Sequence[str],
-        classes: bool,
-    ) -> None:
-        resolver = Resolver(fit, selection)
-        conditions = {text: resolver.needed(text) for text in given}
+    def __init__(self, fit: Fit, request: Prob) -> None:
+        resolver = Resolver(fit, request)
+        conditions = {text: resolver.needed(text) for text in request.given}
         self.selected: Selected = resolver.load(keep_text=True)
         self.draws = self.selected.draws
-        self._skip_missing = settings.skip_missing
-        self._condition = _condition(self.draws, conditions)
-        self.events = events_of(self.selected.quantities, self.draws, classes)
+        self._layout = Layout.of(self.draws, request)
+        self._condition = _condition(self.draws, conditions, self._layout)
+        self.events = events_of(self.selected.quantities, self.draws, request.classes)
         self._starts = np.cumsum([0, *(part.size for part in self.events.parts)]).tolist()
         indicators = concatenated(self.events.parts)
         self.names = indicators.names()
         self.figures = self._measure(indicators, _INDICATOR)
         self._add_operands()
 
-    def _measure(self, quantity: Quantity, wanted: Mapping[str, Field]) -> Figures:
+    def _measure(self, quantity: Quantity, wanted: Mapping[str, Measure]) -> Figures:
         if (unknown := self._condition.unknown) is not None:
             quantity = elementwise(partial(np.add, unknown), [quantity], "".join)
-        return measure(self.draws, quantity, wanted, self._skip_missing, self._condition.layout)
+        return measure(self.draws, quantity, wanted, self._condition.layout)
 
     def measure_beside(
-        self, pick: Callable[[Quantity], Quantity | None], wanted: Mapping[str, Field]
+        self, pick: Callable[[Quantity], Quantity | None], wanted: Mapping[str, Measure]
     ) -> Figures:
         """Fields of a quantity that some events have, such as their magnitude; else null."""
         picked = [pick(part) for part in self.events.parts]
@@ -107,7 +104,7 @@ class Probabilities:
         ]
         if uses:
             joined, offsets = _distinct([operand.quantity for _, operand in uses])
-            found = measure(self.draws, joined, CONVERGENCE, self._skip_missing)
+            found = measure(self.draws, joined, measures_for(), self._layout)
             for (span, operand), offset in zip(uses, offsets, strict=True):
                 for name, worst in _WORST.items():
                     own = worst.reduce(found[name][offset + operand.rows], axis=1)
@@ -120,9 +117,7 @@ class Probabilities:
         layout, ones = self._condition.layout, np.ones((1, self.draws.count))
         if self.draws.exact or not layout.chains.can_be_judged:
             return np.full(len(self.names), np.nan)
-        everything, meeting = (
-            Block(ones, own).sample.kish_size for own in (Layout.of(self.draws), layout)
-        )
+        everything, meeting = (Block(ones, own).sample.kish_size for own in (self._layout, layout))
         own, operands = self.figures["indicator_ess"], self.figures["operand_ess"]
         fallback = np.nan_to_num(operands, nan=everything) * min(1, meeting / everything)
         return np.where(np.isnan(own), fallback, own)
@@ -136,9 +131,9 @@ def _distinct(quantities: Sequence[Quantity]) -> tuple[Quantity, list[int]]:
     return concatenated(list(distinct.values())), [start_of[q.compute] for q in quantities]
 
 
-def _condition(draws: Draws, conditions: dict[str, Quantity]) -> _Condition:
+def _condition(draws: Draws, conditions: dict[str, Quantity], everything: Layout) -> _Condition:
     if not conditions:
-        return _Condition(Layout.of(draws), None, ())
+        return _Condition(everything, None, ())
     holds = np.ones(draws.count)
     for text, event in conditions.items():
         values = event.values(draws, np.arange(1))[0]
@@ -154,6 +149,5 @@ def _condition(draws: Draws, conditions: dict[str, Quantity]) -> _Condition:
             "A conditional probability needs draws that meet its condition; loosen it.",
         )
     operands = [operand for event in conditions.values() for operand in event.operands]
-    return _Condition(
-        Layout.of(draws, holds != 0), 0 * holds if np.isnan(holds).any() else None, operands
-    )
+    unknown = 0 * holds if np.isnan(holds).any() else None
+    return _Condition(Layout.of(draws, everything.limits, holds != 0), unknown, operands)

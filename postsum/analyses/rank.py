@@ -1,80 +1,101 @@
 """`contrast --rank`: which quantity is best, within each draw."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from postsum.analyses.tabulate import (
-    aids_of,
-    new_report,
-    plausible_share,
-    survey,
-    within_two_errors,
-)
+from postsum.analyses.tabulate import basis_of, column_of, diagnosed_report, measures_of
 from postsum.arrays import Floats, Ints, batches
+from postsum.commands import Contrast
+from postsum.draws.draws import Draws
 from postsum.draws.store import transposed
-from postsum.engine.notices import TAIL_CHECK, notices_for
+from postsum.engine.block import Layout
+from postsum.engine.diagnostics import DIAGNOSTICS
+from postsum.engine.measure import Figures, measure
 from postsum.errors import PostsumError
-from postsum.expressions.quantity import Quantity
-from postsum.options import Settings
-from postsum.quantities.selection import Selected
-from postsum.report import Report, text_column
+from postsum.expressions.quantity import Compute, Quantity
+from postsum.fields import FIELDS, Measure
+from postsum.quantities.selection import Selected, joined
+from postsum.report import Clause, Column, Report
 from postsum.statistics.ranks import mean_ranks
 from postsum.statistics.sorting import sort_with_order
 
+_DIAGNOSED = ("ess_bulk", "ess_tail", "rhat")
+_MEAN: dict[str, Measure] = {
+    "mean": lambda block: block.sample.mean,
+    "error": lambda block: block.mcse_mean,
+    "ess": lambda block: block.diagnostic(lambda mixing: mixing.ess_mean),
+}
 
-def rank(
-    selected: Selected, quantity: Quantity, settings: Settings, lower_is_better: bool
-) -> Report:
+
+def rank(selected: Selected, request: Contrast) -> Report:
+    """Each field is the mean of a series over the draws. The ranks are what is diagnosed."""
+    draws, quantity = selected.draws, joined(selected.quantities)
     if quantity.size < 2:
         raise PostsumError(
             f"There is nothing to rank {quantity.name(0)} against.",
             "Give an array, or several quantities.",
         )
-    draws = selected.draws
-    weights = np.ones(draws.count) if draws.weights is None else draws.weights
-    store = transposed(quantity.blocks(draws), draws.count, draws.workspace)
+    standings = _Standings(draws, quantity, request.lower_is_better)
+    layout = Layout.of(draws, request)
 
-    def totals(batch: Ints) -> Floats:
-        costs = store.take(batch) * (1 if lower_is_better else -1)
-        is_counted = weights[batch] > 0
-        if settings.skip_missing:
-            is_counted &= ~np.isnan(costs).any(axis=1)
-        standings, counted = _standings(costs[is_counted]), weights[batch][is_counted]
-        squares = np.einsum("d,fdq,fdq->fq", counted, standings[1:], standings[1:])
-        return np.vstack([np.einsum("d,fdq->fq", counted, standings), squares])
+    def mean_of(series: Compute, measures: Mapping[str, Measure]) -> Figures:
+        return measure(draws, Quantity(quantity.shape, series, quantity.spell), measures, layout)
 
-    sums = np.sum(list(draws.workspace.map(totals, batches(draws.count, quantity.size))), axis=0)
-    means, squares = np.split(sums[1:] / sums[0], 2)
-    p_best, expected_rank, expected_loss = means
-    figures = survey(draws, quantity, TAIL_CHECK, settings)
-    names = quantity.names()
-    columns = {"name": text_column(names), "p_best": p_best.clip(0, 1)}
-    columns |= {"expected_rank": expected_rank, "expected_loss": expected_loss}
-    report = new_report("contrast", selected, columns, notices_for(draws, names, figures, settings))
-    report.aids = aids_of(figures, report.exact)
-    report.details["lower_is_better"] = lower_is_better
-    ess = np.full(len(names), np.nan if draws.exact else np.fmin.reduce(report.aids["least_ess"]))
-    errors = np.sqrt(np.maximum(squares - means**2, 0) / ess)
-    report.plausible = {
-        "p_best": plausible_share(columns["p_best"], errors[0], ess),
-        "expected_rank": within_two_errors(expected_rank, errors[1]),
-        "expected_loss": within_two_errors(expected_loss, errors[2]),
+    ranks = mean_of(standings.ranks, measures_of({}) | _MEAN)
+    firsts = mean_of(standings.shares_of_first, _MEAN)
+    losses = mean_of(standings.shortfalls, {**_MEAN, **DIAGNOSTICS["heavy_tail"].figures})
+
+    # A rank that never changes is known no better than the gaps between the quantities.
+    basis = basis_of(ranks, draws.exact)
+    least = np.fmin.reduce(np.fmin(basis.least_ess, losses["ess"]))
+    basis = basis._replace(least_ess=np.full(quantity.size, least))
+    means = {"p_best": firsts, "expected_rank": ranks, "expected_loss": losses}
+    fields = FIELDS | {"expected_loss": FIELDS["expected_loss"]._replace(doubts=("heavy_tail",))}
+    columns = {
+        name: column_of(fields[name], found["mean"], basis, found["error"])
+        for name, found in means.items()
     }
+    asked = [*request.stats, *request.gated_fields]
+    columns |= {name: Column(FIELDS[name], ranks[name]) for name in _DIAGNOSED if name in asked}
+
+    figures = ranks | {name: losses[name] for name in ("heavy_k", "is_infinite")}
+    figures["is_constant"] = np.zeros(quantity.size, bool)  # a clear winner is no fault
+    report = diagnosed_report(request, selected, quantity.names(), columns, figures)
+    report.details["lower_is_better"] = request.lower_is_better
+    report.wording = [
+        Clause(
+            "{name} is best with probability {p_best}, with expected rank {expected_rank} and "
+            "expected loss {expected_loss}"
+        )
+    ]
     return report
 
 
-def _standings(costs: Floats) -> Floats:
-    """For `(draw, quantity)` costs: 1, the share of first place, the rank and the shortfall."""
-    if not len(costs):
-        return np.zeros((4, *costs.shape))
-    best = costs.min(axis=1, keepdims=True)
-    is_best = costs == best
-    standings = np.array(
-        [
-            np.ones_like(costs),
-            is_best / is_best.sum(axis=1, keepdims=True),
-            mean_ranks(*sort_with_order(costs)),
-            np.where(is_best, 0, costs - best),
-        ]
-    )
-    standings[1:, np.isnan(best[:, 0])] = np.nan
-    return standings
+class _Standings:
+    """How each quantity stands in each draw. A draw in which any is NaN is NaN for all."""
+
+    def __init__(self, draws: Draws, quantity: Quantity, lower_is_better: bool) -> None:
+        self._quantity, self._sign = quantity, 1 if lower_is_better else -1
+        by_draw = transposed(quantity.blocks(draws), draws.count, draws.workspace)
+        self._best, self._winners = np.empty((2, draws.count))
+
+        def ranks_in(batch: Ints) -> Floats:
+            costs = self._sign * by_draw.take(batch)
+            best = self._best[batch] = costs.min(axis=1)
+            self._winners[batch] = np.sum(costs == best[:, None], axis=1)
+            return np.where(np.isnan(best[:, None]), np.nan, mean_ranks(*sort_with_order(costs)))
+
+        blocks = draws.workspace.map(ranks_in, batches(draws.count, quantity.size))
+        self._ranks = transposed(blocks, quantity.size, draws.workspace)
+
+    def ranks(self, draws: Draws, rows: Ints) -> Floats:
+        return self._ranks.take(rows)
+
+    def shortfalls(self, draws: Draws, rows: Ints) -> Floats:
+        costs = self._sign * self._quantity.values(draws, rows)
+        return np.where(costs == self._best, 0, costs - self._best)
+
+    def shares_of_first(self, draws: Draws, rows: Ints) -> Floats:
+        """Ties share. A NaN draw has no winners, and 0 / 0 keeps it NaN."""
+        return np.asarray((self.shortfalls(draws, rows) == 0) / self._winners)

@@ -1,80 +1,72 @@
 """`summarize`: centre, spread, interval and diagnostics, and the estimate that a loss asks for."""
 
-from collections.abc import Callable, Sequence
-
 import numpy as np
 
-from postsum.analyses.tabulate import INTERVAL, SUMMARY, tabulate
+from postsum.analyses.tabulate import Outcome, summary_fields, tabulate
 from postsum.arrays import Floats
+from postsum.commands import Summarize
+from postsum.declare import Unfit, number_pair
 from postsum.draws.draws import Fit
-from postsum.engine import fields
 from postsum.engine.block import Block
-from postsum.engine.fields import FIELDS, Field
-from postsum.engine.notices import TAIL_CHECK
 from postsum.errors import PostsumError, chosen
-from postsum.options import Selection, Settings, parse_numbers
+from postsum.fields import FIELDS, Field, Measure, quantile
 from postsum.quantities.selection import Resolver, joined
-from postsum.report import Report
+from postsum.report import Clause, Note
 
-_LINEAR = "linear:UNDER,OVER"
-
-
-def summarize(
-    fit: Fit,
-    selection: Selection,
-    settings: Settings,
-    stats: Sequence[str] = (),
-    loss: str | None = None,
-) -> Report:
-    shown = [name.strip() for names in stats for name in names.split(",") if name.strip() != "name"]
-    for name in shown:
-        fields.field_named(name, dict.fromkeys(INTERVAL, FIELDS["mean"]))
-    extra, errors = _loss_fields(loss) if loss else ({}, {})
-    shown = [*dict.fromkeys(shown or SUMMARY), *(["estimate", "expected_loss"] if loss else [])]
-    selected = Resolver(fit, selection).load()
-    quantity = joined(selected.quantities)
-    report = tabulate("summarize", selected, quantity, shown, settings, extra, errors)
-    report.details |= {"loss": loss} if loss else {}
-    return report
+_Loss = tuple[Field, Measure]  # the statistic that minimizes it, and its expectation there
 
 
-def _loss_fields(loss: str) -> tuple[dict[str, Field], dict[str, Field]]:
-    """The fields of the estimate that minimizes a loss, and the estimate's Monte Carlo error."""
+def summarize(fit: Fit, request: Summarize) -> Outcome:
+    losses = _loss_fields(request.loss) if request.loss else {}
+    fields = summary_fields(request) | losses
+    selected = Resolver(fit, request).load()
+    report = tabulate(request, selected, joined(selected.quantities), fields)
+    if losses:
+        report.columns |= {name: report.columns[name]._replace(follows="name") for name in losses}
+        report.details["loss"] = request.loss
+        report.notes.append(Note(f"The estimate minimizes {request.loss} loss."))
+        report.wording += [
+            Clause("the best estimate is {estimate}", "estimate"),
+            Clause("its expected loss is {expected_loss}", "expected_loss"),
+        ]
+    return Outcome(report)
+
+
+def _loss_fields(loss: str) -> dict[str, Field]:
     kind, _, costs = loss.partition(":")
-    losses = {"squared": _squared, "absolute": _absolute, "zero-one": _zero_one, _LINEAR: _absolute}
-    if kind != "linear":
-        return chosen(losses, loss, "--loss")()
-    under, over = parse_numbers(costs, 2, "The costs of --loss linear", "linear:3,1")
-    if not (0 < under < np.inf and 0 < over < np.inf):
-        raise PostsumError(
-            f"The costs in --loss {loss} must be above 0.", "Write it as linear:3,1."
-        )
-    return _absolute(under, over)
+    best, expected = (
+        _linear(*_costs(costs)) if kind == "linear" else chosen(_LOSSES, loss, "--loss")
+    )
+    return {
+        "estimate": best._replace(label=FIELDS["estimate"].label, wording=""),
+        "expected_loss": FIELDS["expected_loss"]._replace(measure=expected),
+    }
 
 
-def _squared() -> tuple[dict[str, Field], dict[str, Field]]:
-    def expected(block: Block) -> Floats:
-        return block.sample.mean_square * block.sample.unit**2
+def _costs(text: str) -> tuple[float, float]:
+    try:
+        costs = number_pair(text)
+    except Unfit:
+        costs = 0, 0
+    if not all(0 < cost < np.inf for cost in costs):
+        message = f"--loss linear needs two costs above 0, not '{text}'."
+        raise PostsumError(message, "Write it as linear:3,1.")
+    return costs
 
-    loss = {"estimate": FIELDS["mean"], "expected_loss": expected}
-    return loss | TAIL_CHECK, {"estimate": fields.mcse_mean}
 
-
-def _absolute(under: float = 1, over: float = 1) -> tuple[dict[str, Field], dict[str, Field]]:
+def _linear(under: float, over: float) -> _Loss:
     share = under / (under + over)
 
     def expected(block: Block) -> Floats:
         shortfall = block.sample.values - block.sample.quantile(share)[:, None]
         return block.sample.expect(np.maximum(under * shortfall, -over * shortfall))
 
-    loss = {"estimate": fields.quantile(share), "expected_loss": expected}
-    return loss, {"estimate": fields.mcse_quantile(share)}
+    return quantile(share), expected
 
 
-def _zero_one() -> tuple[dict[str, Field], dict[str, Field]]:
-    loss: dict[str, Callable[[Block], Floats]] = {
-        "estimate": FIELDS["map"],
-        "expected_loss": lambda block: 1 - block.mode[1],
-        "is_multimodal": fields.is_multimodal,
-    }
-    return loss, {}
+_LOSSES: dict[str, _Loss] = {
+    "squared": (FIELDS["mean"], lambda block: block.sample.mean_square * block.sample.unit**2),
+    "absolute": _linear(1, 1),
+    "zero-one": (FIELDS["map"], lambda block: 1 - block.mode[1]),
+    "linear:UNDER,OVER": _linear(1, 1),
+}

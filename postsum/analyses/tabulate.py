@@ -1,31 +1,126 @@
 """A report with a row for each row of a quantity: the part that most commands share."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from postsum.arrays import Array, Floats
+from postsum.commands import Estimating, Reporting, Request
 from postsum.draws.draws import Draws
-from postsum.engine import fields, intervals
-from postsum.engine.fields import Field
+from postsum.engine import intervals
+from postsum.engine.block import Block, Layout
+from postsum.engine.diagnostics import measures_for
+from postsum.engine.judge import Evidence
 from postsum.engine.measure import Figures, measure
-from postsum.engine.notices import CONVERGENCE, TAIL_CHECK, notices_for
+from postsum.engine.verdict import findings_for
 from postsum.errors import chosen
 from postsum.expressions.quantity import Quantity
-from postsum.options import Settings
+from postsum.fields import FIELDS, Field, Kind, Measure, statistic_named
+from postsum.options import source_of
 from postsum.quantities.selection import Selected
-from postsum.report import Input, Notice, Report, text_column
+from postsum.report import Basis, Clause, Column, Input, Note, Report, text_column
 from postsum.statistics.chains import FEWEST_PER_CHAIN
 from postsum.statistics.mixing import wilson_bounds
+from postsum.text import listed
+
+if TYPE_CHECKING:
+    from postsum.analyses.plot import Picture
 
 INTERVAL = ("lower", "upper", "level", "method")
-DIAGNOSTICS = ("mcse_mean", "ess_bulk", "ess_tail", "rhat")
-SUMMARY = ("mean", "median", "sd", *INTERVAL, *DIAGNOSTICS)
+CONVERGENCE = ("mcse_mean", "ess_bulk", "ess_tail", "rhat")
+SUMMARY = ("mean", "median", "sd", *INTERVAL, *CONVERGENCE)
+ESTIMATE = Clause("{name} has posterior median {median}{interval}")
+_HISTOGRAM_BINS = 10
+
+
+class Outcome(NamedTuple):
+    report: Report
+    to_save: Draws | None = None
+    picture: "Picture | None" = None
+
+
+def interval_fields(level: float, method: str) -> dict[str, Field]:
+    ends = chosen(intervals.METHODS, method, "--method")(level)
+    return ends | {"level": FIELDS["level"], "method": FIELDS["method"]}
+
+
+def fields_for(
+    request: Reporting, usual: Sequence[str], own: Mapping[str, Field]
+) -> dict[str, Field]:
+    """The statistics to compute: those of --stats or else the usual, and those that rules name."""
+    names = [*map(source_of, request.stats or usual), *request.gated_fields]
+    return {name: field for name in names if (field := own.get(name) or statistic_named(name))}
+
+
+def measures_of(fields: Mapping[str, Field], gated: Collection[str] = ()) -> dict[str, Measure]:
+    """The fields, the Monte Carlo errors of those that are `gated`, and what diagnostics need.
+
+    The diagnostics come first, so that the quantiles use the sort that the ranks need.
+    """
+    measures = measures_for([doubt for field in fields.values() for doubt in field.doubts])
+    for name, field in fields.items():
+        measures |= {name: field.measure} if field.measure else {}
+        measures |= {f"error {name}": field.error} if field.error and name in gated else {}
+    return measures | {"spread": _spread}
+
+
+def _spread(block: Block) -> Floats:
+    """A scale to round by, which a few wild draws do not inflate."""
+    sample = block.sample
+    robust = (sample.quantile(0.9) - sample.quantile(0.1)) / 1.5
+    return np.fmin(sample.sd, np.where(robust > 0, robust, np.nan))
+
+
+def _histogram(block: Block) -> Floats:
+    from postsum.statistics import density
+
+    return density.histogram(block.sample, *density.visible_range(block.sample), _HISTOGRAM_BINS)
+
+
+def survey(
+    draws: Draws, quantity: Quantity, measures: Mapping[str, Measure], request: Request
+) -> Figures:
+    sketch = {"histogram": _histogram} if request.histograms else {}
+    return measure(draws, quantity, {**measures, **sketch}, Layout.of(draws, request))
+
+
+def basis_of(figures: Figures, exact: bool) -> Basis:
+    """A constant is known as well as that many independent draws would show."""
+    is_settled = figures["is_constant"] & (figures["shortest_chain"] >= FEWEST_PER_CHAIN)
+    least = np.fmin(figures["ess_bulk"], figures["ess_tail"])
+    least = np.where(is_settled & (not exact), figures["size"], least)
+    return Basis(figures["spread"], figures["size"], figures["ess_bulk"], least)
+
+
+def column_of(field: Field, values: Array, basis: Basis, error: Floats | None = None) -> Column:
+    """Where no draw or every draw agrees, a share has no error, and Wilson's bounds stand in."""
+    if error is None:
+        return Column(field, values, basis)
+    low, high = values - 2 * np.nan_to_num(error), values + 2 * np.nan_to_num(error)
+    if field.kind is Kind.PROBABILITY:
+        is_unanimous = np.isin(values, (0, 1)) & ~np.isnan(basis.least_ess)
+        low, high = np.where(is_unanimous, wilson_bounds(values, basis.least_ess), (low, high))
+    return Column(field, values, basis, (low, high))
+
+
+def columns_of(fields: Mapping[str, Field], figures: Figures, basis: Basis) -> dict[str, Column]:
+    return {
+        name: column_of(field, figures[name], basis, figures.get(f"error {name}"))
+        for name, field in fields.items()
+    }
+
+
+def plain_columns(**values: Array) -> dict[str, Column]:
+    return {name: Column(FIELDS[name], column) for name, column in values.items()}
+
+
+def interval_figures(count: int, level: float, method: str) -> Figures:
+    return {"level": np.full(count, level), "method": text_column([method] * count)}
 
 
 def new_report(
-    command: str, selected: Selected, columns: dict[str, Array], notices: list[Notice]
+    request: Request, selected: Selected, names: Sequence[str], columns: dict[str, Column]
 ) -> Report:
     draws = selected.draws
     facts = Input(
@@ -35,99 +130,50 @@ def new_report(
         warmup_dropped=draws.run.warmup_dropped,
         weighted=draws.log_weights is not None,
     )
-    details: dict[str, Any] = {"text_variables": selected.left_out} if selected.left_out else {}
-    return Report(command, facts, columns, notices, details, exact=draws.exact)
+    columns = plain_columns(name=text_column(names)) | columns
+    report = Report(request.command, facts, columns, exact=draws.exact)
+    if selected.left_out:
+        report.details["text_variables"] = selected.left_out
+        note = f"Left out as text: {listed(selected.left_out)} (see postsum prob)."
+        report.notes.append(Note(note))
+    return report
 
 
-def survey(
-    draws: Draws, quantity: Quantity, wanted: Mapping[str, Field], settings: Settings
-) -> Figures:
-    """The wanted fields, with those that notices and displays need."""
-    aids: dict[str, Field] = {"spread": fields.spread}
-    if settings.histograms:
-        aids["histogram"] = fields.histogram
-    return measure(draws, quantity, {**CONVERGENCE, **wanted, **aids}, settings.skip_missing)
-
-
-def aids_of(figures: Figures, exact: bool) -> dict[str, Array]:
-    aids = {name: figures[name] for name in ("spread", "histogram", "size") if name in figures}
-    least = np.fmin(figures["ess_bulk"], figures["ess_tail"])
-    is_settled = (
-        figures["is_constant"] & (figures["shortest_chain"] >= FEWEST_PER_CHAIN) & (not exact)
-    )
-    return aids | {
-        "ess": figures["ess_bulk"],
-        "least_ess": np.where(is_settled, figures["size"], least),
-    }
-
-
-def within_two_errors(value: Floats, error: Floats) -> tuple[Floats, Floats]:
-    return value - 2 * np.nan_to_num(error), value + 2 * np.nan_to_num(error)
-
-
-def plausible_share(share: Floats, error: Floats, size: Floats) -> tuple[Floats, Floats]:
-    """Where no draw or every draw agrees there is no error, and the Wilson bounds stand in."""
-    low, high = within_two_errors(share, error)
-    least, most = wilson_bounds(share, size)
-    is_unanimous = np.isin(share, (0, 1)) & ~np.isnan(size)
-    return np.where(is_unanimous, least, low), np.where(is_unanimous, most, high)
-
-
-def interval_columns(ends: Floats, level: float, method: str) -> dict[str, Array]:
-    return {
-        "lower": ends[:, 0],
-        "upper": ends[:, 1],
-        "level": np.full(len(ends), level),
-        "method": text_column([method] * len(ends)),
-    }
+def diagnosed_report(
+    request: Request,
+    selected: Selected,
+    names: Sequence[str],
+    columns: dict[str, Column],
+    figures: Figures,
+    are_stored: bool = False,
+) -> Report:
+    """With the findings on the rows' figures. Rows that `are_stored` need no second look."""
+    report = new_report(request, selected, names, columns)
+    evidence = Evidence(selected.draws, names, figures, request)
+    report.findings = findings_for(evidence, selected.whole_fit, are_stored)
+    report.histograms = figures.get("histogram")
+    if request.skip_missing:
+        report.add("missing", Column(FIELDS["missing"], figures["missing"], follows="name"))
+    return report
 
 
 def tabulate(
-    command: str,
+    request: Estimating,
     selected: Selected,
     quantity: Quantity,
-    shown: Sequence[str],
-    settings: Settings,
-    extra: Mapping[str, Field] = {},
-    extra_errors: Mapping[str, Field] = {},
+    fields: Mapping[str, Field],
+    are_stored: bool = True,
 ) -> Report:
-    """`shown` names fields of the engine's table, of the interval, or of `extra`.
-
-    Any other field of `extra` is computed for the notices' sake.
-    """
-    interval = chosen(intervals.METHODS, settings.method, "--method")(settings.level)
-    own = [name for name in shown if name not in INTERVAL]
-    wanted = {name: fields.field_named(name, dict(extra)) for name in own} | dict(extra)
-    wanted["ends"] = interval.ends
-    if {"mean", "sd"} & set(shown):
-        wanted |= TAIL_CHECK
-    if "map" in shown or (interval.assumes_one_peak and {"lower", "upper"} & set(shown)):
-        wanted["is_multimodal"] = fields.is_multimodal
-    errors = {name: extra_errors.get(name) or fields.error_of(name) for name in settings.errors_of}
-    wanted |= {f"error {name}": error for name, error in errors.items() if error and name in own}
-    if {"lower", "upper"} & settings.errors_of:
-        wanted["errors"] = interval.errors
-
-    figures = survey(selected.draws, quantity, wanted, settings)
-    figures |= interval_columns(figures["ends"], settings.level, settings.method)
-    if "errors" in figures:
-        figures["error lower"], figures["error upper"] = figures["errors"].T
-    names = quantity.names()
-    columns = {"name": text_column(names)} | {name: figures[name] for name in shown}
-    if settings.skip_missing:
-        columns["missing"] = figures["missing"]
-    report = new_report(
-        command, selected, columns, notices_for(selected.draws, names, figures, settings)
-    )
-    report.aids = aids_of(figures, report.exact) | {
-        "level": figures["level"],
-        "method": figures["method"],
-    }
-    report.plausible = {
-        name: plausible_share(figures[name], figures[f"error {name}"], report.aids["least_ess"])
-        if name.startswith("p_")
-        else within_two_errors(figures[name], figures[f"error {name}"])
-        for name in shown
-        if f"error {name}" in figures
-    }
+    draws = selected.draws
+    figures = survey(draws, quantity, measures_of(fields, request.gated_fields), request)
+    figures |= interval_figures(quantity.size, request.level, request.method)
+    basis = basis_of(figures, draws.exact)
+    columns = columns_of(fields, figures, basis)
+    report = diagnosed_report(request, selected, quantity.names(), columns, figures, are_stored)
+    report.intervals = [intervals.interval_name(request.level, request.method)] * len(report)
+    report.wording, report.basis = [ESTIMATE], basis
     return report
+
+
+def summary_fields(request: Estimating) -> dict[str, Field]:
+    return fields_for(request, SUMMARY, interval_fields(request.level, request.method))

@@ -5,37 +5,38 @@ from typing import NamedTuple
 
 import numpy as np
 
-from postsum.analyses.tabulate import SUMMARY, tabulate
+from postsum.analyses.tabulate import Outcome, summary_fields, tabulate
 from postsum.arrays import Floats, Ints, batches
+from postsum.commands import Transform
 from postsum.draws.draws import Draws, Fit
 from postsum.draws.names import WEIGHT_COLUMNS, Names, array_of
-from postsum.engine.fields import FIELDS
+from postsum.engine.block import Layout
 from postsum.engine.measure import measure
 from postsum.errors import PostsumError, suggestion
 from postsum.expressions import functions
 from postsum.expressions.quantity import Quantity, Shape, stored
-from postsum.options import Selection, Settings
+from postsum.fields import FIELDS
+from postsum.options import CheckLimits
 from postsum.quantities.selection import Resolver, joined
 from postsum.read.meaning.bookkeeping import ALWAYS
-from postsum.report import Report
+from postsum.report import Column
 
 
-def transform(
-    fit: Fit, selection: Selection, settings: Settings, apply: str | None = None, save: bool = False
-) -> tuple[Report, Draws | None]:
-    """With `save`, also the input's draws with the new columns."""
+def transform(fit: Fit, request: Transform) -> Outcome:
+    """What is saved is the input's draws with the new columns."""
+    apply, save, fields = request.apply, request.save is not None, summary_fields(request)
     if apply is not None and apply not in functions.NAMES:
         raise PostsumError(
             f"There is no function {apply} for --apply.", suggestion(apply, functions.NAMES)
         )
-    selected = Resolver(fit, selection).load(everything=save)
+    selected = Resolver(fit, request).load(everything=save)
     quantities = [_applied(apply, q) for q in selected.quantities] if apply else selected.quantities
     whole = joined(quantities)
     saved = with_columns(selected.draws, quantities) if save else None
-    report = tabulate("transform", selected, whole, SUMMARY, settings)
+    report = tabulate(request, selected, whole, fields)
     at_means = Draws(
         selected.draws.names,
-        _Means(selected.draws, settings.skip_missing),
+        _Means(selected.draws, request),
         (1,),
         selected.draws.workspace,
         text_columns=selected.draws.text_columns,
@@ -43,9 +44,10 @@ def transform(
     )
     events = {name for quantity in quantities if quantity.is_event for name in quantity.names()}
     values = np.concatenate([whole.values(at_means, rows)[:, 0] for rows in batches(whole.size, 1)])
-    is_event = [name in events for name in report.columns["name"].tolist()]
-    report.columns["at_means"] = np.where(is_event, np.nan, values)
-    return report, saved
+    is_event = [name in events for name in report["name"].tolist()]
+    values[is_event] = np.nan
+    report.add("at_means", Column(FIELDS["at_means"], values, report.basis))
+    return Outcome(report, saved)
 
 
 def _applied(function: str, quantity: Quantity) -> Quantity:
@@ -57,12 +59,13 @@ class _Means(NamedTuple):
     """The draws as a single one, at their means. Text has no mean."""
 
     draws: Draws
-    skip_missing: bool
+    limits: CheckLimits
 
     def take(self, columns: Ints) -> Floats:
         as_numbers = replace(self.draws, text_columns=frozenset())
         variables = stored(columns, self.draws.names.all, Shape([()] * len(columns)))
-        means = measure(as_numbers, variables, {"mean": FIELDS["mean"]}, self.skip_missing)["mean"]
+        layout = Layout.of(as_numbers, self.limits)
+        means = measure(as_numbers, variables, {"mean": lambda b: b.sample.mean}, layout)["mean"]
         return np.where(np.isin(columns, list(self.draws.text_columns)), np.nan, means)[:, None]
 
 

@@ -1,58 +1,61 @@
 """`update`: Bayes' rule, exactly on a table of hypotheses or by importance weights on draws."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from postsum.analyses.tabulate import SUMMARY, new_report, tabulate
+from postsum.analyses.tabulate import (
+    Outcome,
+    new_report,
+    plain_columns,
+    summary_fields,
+    tabulate,
+)
 from postsum.analyses.transform import with_columns
 from postsum.arrays import Array, Bools, Floats
+from postsum.commands import Update
 from postsum.draws.draws import Draws, Fit
 from postsum.draws.names import WEIGHT_COLUMNS, is_reported
-from postsum.engine.fields import FIELDS
+from postsum.engine.block import Layout
+from postsum.engine.diagnostics import DIAGNOSTICS
 from postsum.engine.measure import measure
-from postsum.engine.run_facts import WeightHealth
+from postsum.engine.run_facts import effective_size
+from postsum.engine.verdict import failures_of
 from postsum.errors import PostsumError
 from postsum.expressions.quantity import Quantity, concatenated
-from postsum.options import Selection, Settings
+from postsum.fields import FIELDS, Field, Kind, Measure
+from postsum.findings import Finding
+from postsum.numbers import significant
 from postsum.quantities.selection import Resolver, Selected, joined
-from postsum.report import Notice, Report, text_column
-from postsum.text import listed, number_label
+from postsum.report import Clause, Column, Note, Report, text_column
+from postsum.statistics.tails import weights_pareto_k
+from postsum.text import number_label
+
+_BEFORE: dict[str, Measure] = {
+    "prior_mean": lambda block: block.sample.mean,
+    "prior_sd": lambda block: block.sample.sd,
+}
 
 
-class Evidence(NamedTuple):
-    """Expressions, as typed. Several likelihoods multiply."""
-
-    likelihood: Sequence[str] = ()
-    log_likelihood: Sequence[str] = ()
-    prior: str | None = None
-
-
-def update(
-    fit: Fit, selection: Selection, settings: Settings, evidence: Evidence, save: bool = False
-) -> tuple[Report, Draws | None]:
-    """With `save`, also the input with its new weights."""
-    if bool(evidence.likelihood) == bool(evidence.log_likelihood):
-        raise PostsumError(
-            "update needs either --likelihood or --log-likelihood.",
-            "For example: --log-likelihood 'binomial_lpmf(7, 10, theta)'.",
-        )
-    resolver = Resolver(fit, selection)
-    terms = [resolver.needed(text) for text in (*evidence.likelihood, *evidence.log_likelihood)]
-    prior = None if evidence.prior is None else resolver.needed(evidence.prior)
+def update(fit: Fit, request: Update) -> Outcome:
+    """Several likelihoods multiply. What is saved is the input with its new weights."""
+    save, fields = request.save is not None, summary_fields(request)
+    resolver = Resolver(fit, request)
+    terms = [resolver.needed(text) for text in (*request.likelihood, *request.log_likelihood)]
+    prior = None if request.prior is None else resolver.needed(request.prior)
     if any(term.shape.grid for term in terms):
         raise PostsumError(
             "A likelihood cannot use a predictor of --at.", "Write the observed values in it."
         )
     is_exact = prior is not None or any(name in fit.names for name in WEIGHT_COLUMNS[1:])
+    if is_exact:
+        request.refuse(["levels", "method"], "a table of hypotheses has no intervals")
     selected = resolver.load(keep_text=is_exact, everything=save or is_exact)
     draws = selected.draws
 
     log_prior = _log_prior(draws, prior)
     log_likelihood = _log_likelihood(
-        draws, concatenated(terms), bool(evidence.likelihood), log_prior > -np.inf
+        draws, concatenated(terms), bool(request.likelihood), log_prior > -np.inf
     )
     log_joint = np.where(log_prior > -np.inf, log_prior + log_likelihood, -np.inf)
     if log_joint.max() == -np.inf:
@@ -63,18 +66,21 @@ def update(
     log_evidence = _log_sum(log_joint) - _log_sum(log_prior)
     updated = selected._replace(draws=replace(draws, log_weights=log_joint, exact=is_exact))
     if is_exact:
-        report = _exact_report(updated, log_prior, log_likelihood, selection)
-        report.notices += [] if prior is None else _uneven_grid(draws, prior)
+        report = _exact_report(updated, log_prior, log_likelihood, request)
+        report.findings += [] if prior is None else _uneven_grid(draws, prior)
     else:
-        report = _draws_report(updated, draws, settings)
-    report.details = {
-        "evidence": float(np.exp(log_evidence)),
-        "log_evidence": log_evidence,
-    } | report.details
-    if np.isinf(report.details["evidence"]) or np.isinf(report.columns.get("likelihood", 0)).any():
-        message = "The likelihood is too large for a float. Use log_likelihood and log_evidence."
-        report.notices.append(Notice("not_finite", [], message))
-    return report, with_columns(updated.draws, selected.quantities) if save else None
+        report = _draws_report(updated, draws, fields, request)
+    _state_evidence(report, log_evidence)
+    if np.isinf(np.exp(max(log_evidence, np.nanmax(log_likelihood) if is_exact else 0))):
+        report.findings.append(DIAGNOSTICS["huge_likelihood"].about())
+    return Outcome(report, with_columns(updated.draws, selected.quantities) if save else None)
+
+
+def _state_evidence(report: Report, log_evidence: float) -> None:
+    logs = np.array([log_evidence])
+    evidence = Column(FIELDS["likelihood"], np.exp(logs), logs=logs)
+    report.details = {"evidence": evidence.values[0], "log_evidence": log_evidence} | report.details
+    report.notes.insert(0, Note(f"Evidence {{}} (log {log_evidence:.2f}).", [evidence]))
 
 
 def _log_sum(logs: Floats) -> float:
@@ -128,15 +134,19 @@ def _log_likelihood(draws: Draws, terms: Quantity, is_plain: bool, is_possible: 
     return total
 
 
-def _draws_report(updated: Selected, before: Draws, settings: Settings) -> Report:
-    quantity = joined(updated.quantities)
-    report = tabulate("update", updated, quantity, SUMMARY, settings)
-    prior = measure(
-        before, quantity, {name: FIELDS[name] for name in ("mean", "sd")}, settings.skip_missing
-    )
-    report.columns |= {"prior_mean": prior["mean"], "prior_sd": prior["sd"]}
-    assert updated.draws.weights is not None
-    report.details |= WeightHealth.of(updated.draws.weights)._asdict()
+def _draws_report(
+    updated: Selected, before: Draws, fields: dict[str, Field], request: Update
+) -> Report:
+    quantity, weights = joined(updated.quantities), updated.draws.weights
+    report = tabulate(request, updated, quantity, fields)
+    earlier = measure(before, quantity, _BEFORE, Layout.of(before, request))
+    report.columns |= {name: Column(FIELDS[name], earlier[name], report.basis) for name in _BEFORE}
+    report.wording.append(Clause("the update moved its mean from {prior_mean} to {mean}", "mean"))
+    assert weights is not None
+    ess, shape = effective_size(weights), weights_pareto_k(weights)
+    report.details |= {"ess": ess, "pareto_k": shape}
+    tail = "" if np.isnan(shape) else f" and a Pareto k of {significant(shape, 2)}"
+    report.notes.append(Note(f"The weights have an effective size of {ess:,.0f}{tail}."))
     return report
 
 
@@ -148,33 +158,43 @@ def _cells(draws: Draws, column: int) -> Array:
 
 
 def _exact_report(
-    updated: Selected, log_prior: Floats, log_likelihood: Floats, selection: Selection
+    updated: Selected, log_prior: Floats, log_likelihood: Floats, request: Update
 ) -> Report:
     """Quantities that were asked for become further columns."""
     draws = updated.draws
     first = next(c for c, name in enumerate(draws.names.all) if is_reported(name))
     assert draws.weights is not None
-    columns: dict[str, Array] = {
-        "name": _cells(draws, first),
-        "prior": np.exp(log_prior - _log_sum(log_prior)),
-        "likelihood": np.exp(log_likelihood),
-        "posterior": draws.weights,
-        "log_likelihood": log_likelihood,
-    }
-    for quantity in [] if selection.is_default else updated.quantities:
+    columns = plain_columns(
+        prior=np.exp(log_prior - _log_sum(log_prior)),
+        likelihood=np.exp(log_likelihood),
+        posterior=draws.weights,
+        log_likelihood=log_likelihood,
+    )
+    columns["likelihood"] = columns["likelihood"]._replace(logs=log_likelihood)
+    report = new_report(request, updated, _cells(draws, first).tolist(), columns)
+    named: dict[str, Column] = {}
+    for quantity in [] if request.is_default else updated.quantities:
         for row, name in enumerate(quantity.names()):
-            column = None if quantity.columns is None else int(quantity.columns[row])
-            is_text = column is not None and column in draws.text_columns
-            values = (
-                _cells(draws, column or 0)
-                if is_text
-                else quantity.values(draws, np.array([row]))[0]
-            )
-            columns.setdefault(name, values)
-    return new_report("update", updated, columns, [])
+            stored = None if quantity.columns is None else int(quantity.columns[row])
+            if stored is not None and stored in draws.text_columns:
+                named[name] = Column(Field(Kind.TEXT, name), _cells(draws, stored))
+            else:
+                values = quantity.values(draws, np.array([row]))[0]
+                named[name] = Column(Field(Kind.PLAIN, name), values)
+    for name, column in named.items():
+        report.add(name, column)
+    if updated.whole_fit:  # its rows are hypotheses, whatever they were before
+        report.findings += failures_of(updated.whole_fit._replace(draws=draws), request)
+    report.wording = [
+        Clause(
+            "{name} has prior probability {prior}, likelihood {likelihood} and posterior "
+            "probability {posterior}"
+        )
+    ]
+    return report
 
 
-def _uneven_grid(draws: Draws, prior: Quantity) -> list[Notice]:
+def _uneven_grid(draws: Draws, prior: Quantity) -> list[Finding]:
     """The grid's axes are the first column, and any other whose values recur equally often."""
     masses = set([] if prior.columns is None else prior.columns.tolist())
     columns = [c for c, name in enumerate(draws.names.all) if is_reported(name)]
@@ -194,8 +214,4 @@ def _uneven_grid(draws: Draws, prior: Quantity) -> list[Notice]:
             and np.ptp(steps) > 0.02 * steps.max()
         ):
             uneven.append(draws.names.all[column])
-    message = (
-        f"The values of {listed(uneven)} are unevenly spaced, and --prior is a mass for each row, "
-        "not a density. For a density, multiply it by the spacing, or use an even grid."
-    )
-    return [Notice("uneven_grid", uneven, message)] if uneven else []
+    return [DIAGNOSTICS["uneven_grid"].about(uneven)] if uneven else []

@@ -9,17 +9,11 @@ from postsum.errors import PostsumError
 
 
 class ExpressionCommand(TyperCommand):
-    def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        return ["FILE...", "[QUANTITY...]", "[OPTIONS]"]
+    def get_help(self, ctx: Any) -> str:
+        from postsum.cli.help import command_help
 
-    def format_help_text(self, ctx: Any, formatter: Any) -> None:
-        super().format_help_text(ctx, formatter)
-        formatter.write_paragraph()
-        with formatter.indentation():
-            formatter.write_text(
-                "FILE holds draws, or is - for standard input. QUANTITY is a name, an array, a "
-                "pattern such as 'b_*', or an expression such as 'd = a - b'."
-            )
+        options = [option for option in self.get_params(ctx) if isinstance(option, TyperOption)]
+        return command_help(ctx.command_path, self.help or "", options)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Values are left as text: typer would import pydantic to convert them, which takes longer

@@ -28,15 +28,6 @@ def _encoding() -> str:
     return "ascii" if is_ascii else getattr(sys.stdout, "encoding", "utf-8")
 
 
-def terminal_style(digits: int | None) -> Style:
-    return Style(
-        digits=digits,
-        width=shutil.get_terminal_size().columns,
-        unicode=_encoding().lower().startswith("utf"),
-        colour=_is_terminal(sys.stdout) and not os.environ.get("NO_COLOR"),
-    )
-
-
 def write_stream(write: Callable[[IO[bytes]], object]) -> None:
     """A reader that closes the pipe has what it wants, so that is no error."""
     if sys.stdout is None:
@@ -100,15 +91,33 @@ def flush() -> None:
             stream.flush()
 
 
-class ProgressBar:
-    """Shown on a terminal only, once the work has taken a second."""
+class Terminal:
+    """Standard output, and progress on a terminal once the work has taken a second."""
 
-    def __init__(self, is_wanted: bool) -> None:
-        is_possible = is_wanted and _is_terminal(sys.stderr)
+    def __init__(self, shows_progress: bool) -> None:
+        is_possible = shows_progress and _is_terminal(sys.stderr)
         self._due = time.monotonic() + _PROGRESS_AFTER if is_possible else float("inf")
         self._is_shown = False
 
-    def __call__(self, stage: str, share: float | None) -> None:
+    def style(self, digits: int | None) -> Style:
+        return Style(
+            digits=digits,
+            width=shutil.get_terminal_size().columns,
+            unicode=_encoding().lower().startswith("utf"),
+            colour=_is_terminal(sys.stdout) and not os.environ.get("NO_COLOR"),
+        )
+
+    def write(self, write: Callable[[IO[bytes]], object]) -> None:
+        if _is_terminal(sys.stdout):
+            self.clear_progress()
+            self._due = float("inf")
+        write_stream(write)
+
+    def print(self, text: str, is_for_people: bool) -> None:
+        self.clear_progress()
+        write_output(text, is_for_people)
+
+    def progress(self, stage: str, share: float | None) -> None:
         if time.monotonic() < self._due:
             return
         self._due, self._is_shown = time.monotonic() + _PROGRESS_EVERY, True
@@ -120,7 +129,7 @@ class ProgressBar:
         room = max(shutil.get_terminal_size().columns - len(bar) - 1, 1)
         _write_error(f"\r{printable(stage)[:room]}{bar}\x1b[K")
 
-    def clear(self) -> None:
+    def clear_progress(self) -> None:
         if self._is_shown:
             _write_error("\r\x1b[K")
         self._is_shown = False

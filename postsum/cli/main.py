@@ -5,7 +5,6 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Annotated
 
 import typer
@@ -13,11 +12,11 @@ import typer
 from postsum import __version__
 from postsum.cli import console
 from postsum.cli.arguments import ExpressionCommand
+from postsum.cli.command import callback_for
 from postsum.cli.native import contain_native_faults
-from postsum.cli.options import with_shared_options
+from postsum.commands import COMMANDS
 from postsum.errors import PostsumError
 
-COMMANDS = ("summarize", "interval", "prob", "contrast", "transform", "update", "check", "plot")
 UNDONE, INTERRUPTED = 2, 130
 _HELP = {"help_option_names": ["-h", "--help"]}
 
@@ -52,16 +51,14 @@ def _application(names: Sequence[str]) -> typer.Typer:
     if len(names) > 1:
         app.callback(no_args_is_help=True)(_root)
     for name in names:
-        module = import_module(f"postsum.cli.commands.{name}")
-        command = with_shared_options(getattr(module, name))
-        app.command(name, cls=ExpressionCommand)(command)
+        app.command(name, cls=ExpressionCommand)(callback_for(COMMANDS[name]))
     return app
 
 
 def _dispatch(arguments: Sequence[str]) -> int:
     """Only the command that is asked for is built, since each takes milliseconds."""
     asked = [name for name in COMMANDS if name in arguments[:1]]
-    command = typer.main.get_command(_application(asked or COMMANDS))
+    command = typer.main.get_command(_application(asked or list(COMMANDS)))
     program = " ".join(["postsum", *asked])
     return int(command.main(arguments[len(asked) :], program, standalone_mode=False) or 0)
 

@@ -1,14 +1,19 @@
 """A block of quantities, and what weights, conditions and missing draws mean for it."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from postsum.arrays import Bools, Floats, lazy
+from postsum.arrays import Array, Bools, Floats, lazy
 from postsum.draws.draws import Draws
+from postsum.options import CheckLimits
+from postsum.statistics import tails
 from postsum.statistics.chains import Chains
 from postsum.statistics.mixing import Mixing
 from postsum.statistics.sample import Sample, WeightedSample
+
+T = TypeVar("T")
 
 
 class Layout(NamedTuple):
@@ -19,15 +24,17 @@ class Layout(NamedTuple):
     mask: Bools | None
     exact: bool
     approximate: bool
+    limits: CheckLimits
 
     @classmethod
-    def of(cls, draws: Draws, given: Bools | None = None) -> "Layout":
+    def of(cls, draws: Draws, limits: CheckLimits, given: Bools | None = None) -> "Layout":
         mask = given if draws.weights is None else draws.weights > 0
         if mask is not None and given is not None:
             mask = mask & given
         mask = None if mask is None or mask.all() else mask
         approximate = draws.run.approximation is not None
-        return cls(Chains(draws.chain_lengths), draws.weights, mask, draws.exact, approximate)
+        chains = Chains(draws.chain_lengths)
+        return cls(chains, draws.weights, mask, draws.exact, approximate, limits)
 
     def where(self, kept: Bools) -> "Layout":
         """The layout once the other draws are taken out of the chains altogether."""
@@ -45,26 +52,76 @@ class Block:
         self.skipped = skipped
         self.rows = len(values)
         self.has_chains = layout.chains.can_be_judged and not layout.exact
+        self._results: dict[object, Any] = {}
+
+    def like(self, values: Array) -> "Block":
+        """Other values at the same draws."""
+        return Block(values.astype(float, copy=False), self.layout)
+
+    def once(self, compute: Callable[["Block"], T]) -> T:
+        """A result that several fields share, such as both ends of an interval."""
+        if compute not in self._results:
+            self._results[compute] = compute(self)
+        result: T = self._results[compute]
+        return result
 
     @lazy
     def sample(self) -> Sample:
         """The draws that estimates come from."""
-        _, weights, mask, exact, _ = self.layout
+        weights, mask = self.layout.weights, self.layout.mask
         values = self.raw.values if mask is None else self.raw.values.compress(mask, axis=1)
         if weights is None:
             return self.raw if mask is None else Sample(values)
         weights = weights if mask is None else weights[mask]
-        sample = WeightedSample(values, weights / weights.sum(), exact)
+        sample = WeightedSample(values, weights / weights.sum(), self.layout.exact)
         if mask is None:
             sample.share_order(self.raw)
         return sample
 
     @lazy
     def mixing(self) -> Mixing:
-        chains, weights, mask, _, _ = self.layout
+        weights, mask = self.layout.weights, self.layout.mask
         if mask is not None:
             weights = np.where(mask, 1.0 if weights is None else weights, 0.0)
-        return Mixing(self.raw, self.sample, chains, weights)
+        return Mixing(self.raw, self.sample, self.layout.chains, weights)
+
+    def diagnostic(self, figure: Callable[[Mixing], Floats]) -> Floats:
+        """Null for an exact table, and for chains too short to judge."""
+        return figure(self.mixing) if self.has_chains else self.full(np.nan)
+
+    def sampler_diagnostic(self, figure: Callable[[Mixing], Floats]) -> Floats:
+        """Null for approximate draws too, which come from no chain."""
+        return self.full(np.nan) if self.layout.approximate else self.diagnostic(figure)
+
+    @lazy
+    def mcse_mean(self) -> Floats:
+        return self.diagnostic(lambda mixing: mixing.mcse_mean)
+
+    @lazy
+    def ess_bulk(self) -> Floats:
+        return self.diagnostic(lambda mixing: mixing.ess_bulk)
+
+    @lazy
+    def ess_tail(self) -> Floats:
+        return self.diagnostic(lambda mixing: mixing.ess_tail)
+
+    @lazy
+    def rhat(self) -> Floats:
+        return self.sampler_diagnostic(lambda mixing: mixing.rhat)
+
+    def pareto_k(self, only_heavy: bool = False) -> Floats:
+        """With weights, the tails that matter to a mean are those of `w * (x - mean)`."""
+        sample = self.sample
+        efficiency = np.where(sample.is_whole, np.nan, self.ess_tail / sample.kish_size)
+        if isinstance(sample, WeightedSample):
+            sample = Sample(sample.standardized * sample.weights)
+        return tails.pareto_k(sample, efficiency, only_heavy)
+
+    @lazy
+    def is_multimodal(self) -> Floats:
+        from postsum.statistics.peaks import find_valleys
+
+        return np.isin(np.arange(self.rows), list(find_valleys(self.sample))).astype(float)
 
     @lazy
     def mode(self) -> tuple[Floats, Floats]:

@@ -1,50 +1,75 @@
 """The fields of a credible interval, by each method."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
 from postsum.arrays import Floats
 from postsum.engine.block import Block
-from postsum.engine.fields import Field, mcse_quantile, quantile
+from postsum.fields import FIELDS, Field, Measure
+from postsum.text import percent
+
+Pair = Callable[[Block], tuple[Floats, Floats]]
+ONE_PEAK = ("multimodal",)  # what puts an interval in doubt that assumes a single peak
+_ENDS = ("lower", "upper")
+_NAMES = {
+    "eti": "equal-tailed interval",
+    "hdi": "highest-density interval",
+    "hdr": "highest-density region",
+    "simultaneous": "simultaneous interval",
+}
 
 
-class Interval(NamedTuple):
-    """Each field gives two columns: the lower end and the upper."""
-
-    ends: Field
-    errors: Field
-    assumes_one_peak: bool = False
+def interval_name(level: float, method: str) -> str:
+    return f"{percent(level)} {_NAMES[method]}"
 
 
-def _both(field: Callable[[float], Field], lower: float) -> Field:
-    ends = field(lower), field(round(1 - lower, 15))
-    return lambda block: np.column_stack([end(block) for end in ends])
+def _each_end(pair: Pair) -> list[Measure]:
+    return [lambda block: block.once(pair)[0], lambda block: block.once(pair)[1]]
 
 
-def equal_tailed(level: float) -> Interval:
+def _fields(ends: Pair, errors: Pair, doubts: tuple[str, ...] = ()) -> dict[str, Field]:
+    fields = {}
+    for name, end, error in zip(_ENDS, _each_end(ends), _each_end(errors), strict=True):
+        fields[name] = FIELDS[name]._replace(measure=end, error=error, doubts=doubts)
+        fields[f"mcse_{name}"] = FIELDS[f"mcse_{name}"]._replace(measure=error)
+    return fields
+
+
+def _quantile_errors(tail: float) -> Pair:
+    return lambda block: (
+        block.diagnostic(lambda mixing: mixing.mcse_quantile(tail)),
+        block.diagnostic(lambda mixing: mixing.mcse_quantile(round(1 - tail, 15))),
+    )
+
+
+def equal_tailed(level: float) -> dict[str, Field]:
     tail = round((1 - level) / 2, 15)
-    return Interval(_both(quantile, tail), _both(mcse_quantile, tail))
+
+    def ends(block: Block) -> tuple[Floats, Floats]:
+        return block.sample.quantile(tail), block.sample.quantile(round(1 - tail, 15))
+
+    return _fields(ends, _quantile_errors(tail))
 
 
-def highest_density(level: float) -> Interval:
-    def errors(block: Block) -> Floats:
+def highest_density(level: float) -> dict[str, Field]:
+    def errors(block: Block) -> tuple[Floats, Floats]:
         from postsum.statistics.regions import mcse_hdi
 
-        return np.column_stack(mcse_hdi(block.sample, level))
+        return mcse_hdi(block.sample, level)
 
-    return Interval(lambda block: np.column_stack(block.sample.shortest(level)), errors, True)
+    return _fields(lambda block: block.sample.shortest(level), errors, ONE_PEAK)
 
 
-def at_depth(depth: float) -> Interval:
+def at_depth(depth: float) -> dict[str, Field]:
     """From the first to the last draw that has at least `depth` of the draws at or beyond it."""
 
-    def ends(block: Block) -> Floats:
+    def ends(block: Block) -> tuple[Floats, Floats]:
         shares = np.tile([depth, 1 - depth + 1e-11], (block.rows, 1))
-        return block.sample.inverted_cdf(shares)
+        lower, upper = block.sample.inverted_cdf(shares).T
+        return lower, upper
 
-    return Interval(ends, _both(mcse_quantile, depth))
+    return _fields(ends, _quantile_errors(depth))
 
 
 METHODS = {"eti": equal_tailed, "hdi": highest_density}

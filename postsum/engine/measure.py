@@ -1,4 +1,4 @@
-"""Fields computed for every row of a quantity, a block at a time on the thread pool."""
+"""Figures computed for every row of a quantity, a block at a time on the thread pool."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -9,9 +9,9 @@ import numpy as np
 from postsum.arrays import Array, Floats, Ints, batches
 from postsum.draws.draws import Draws
 from postsum.engine.block import Block, Layout
-from postsum.engine.fields import Field
 from postsum.errors import PostsumError
 from postsum.expressions.quantity import Quantity
+from postsum.fields import Measure
 
 T = TypeVar("T")
 Figures = dict[str, Array]
@@ -41,25 +41,20 @@ def map_blocks(draws: Draws, quantity: Quantity, work: Callable[[Floats], T]) ->
 
 
 def measure(
-    draws: Draws,
-    quantity: Quantity,
-    fields: Mapping[str, Field],
-    skip_missing: bool,
-    layout: Layout | None = None,
+    draws: Draws, quantity: Quantity, measures: Mapping[str, Measure], layout: Layout
 ) -> Figures:
-    """Each field, in order, and the facts that `_facts` lists. One NaN draw makes a row null."""
-    shared = layout or Layout.of(draws)
+    """Each measure, in order, and the facts that `_facts` lists. One NaN draw makes a row null."""
 
     def work(values: Floats) -> Figures:
-        if skip_missing and np.isnan(values.min()):
-            return _skipping_missing(values, shared, fields)
-        return _figures(Block(values, shared), fields)
+        if layout.limits.skip_missing and np.isnan(values.min()):
+            return _skipping_missing(values, layout, measures)
+        return _figures(Block(values, layout), measures)
 
-    return _stacked(list(map_blocks(draws, quantity, work)))
+    return stacked(list(map_blocks(draws, quantity, work)))
 
 
-def _figures(block: Block, fields: Mapping[str, Field]) -> Figures:
-    figures = {name: np.array(field(block)) for name, field in fields.items()}
+def _figures(block: Block, measures: Mapping[str, Measure]) -> Figures:
+    figures = {name: np.array(compute(block)) for name, compute in measures.items()}
     if block.has_nan.any():
         for values in figures.values():
             values[block.has_nan] = None if values.dtype == object else np.nan
@@ -80,7 +75,7 @@ def _facts(block: Block) -> Figures:
     }
 
 
-def _skipping_missing(values: Floats, layout: Layout, fields: Mapping[str, Field]) -> Figures:
+def _skipping_missing(values: Floats, layout: Layout, measures: Mapping[str, Measure]) -> Figures:
     """Rows that miss the same draws form a block of their own, with shorter chains."""
     present = ~np.isnan(values)
     groups: dict[bytes, list[int]] = {}
@@ -94,10 +89,10 @@ def _skipping_missing(values: Floats, layout: Layout, fields: Mapping[str, Field
             block = Block(values[rows].compress(kept, axis=1), layout.where(kept), skipped)
         else:
             block = Block(values[rows], layout)
-        parts.append(_figures(block, fields))
+        parts.append(_figures(block, measures))
     order = np.argsort(np.concatenate(list(groups.values())))
-    return {name: column[order] for name, column in _stacked(parts).items()}
+    return {name: column[order] for name, column in stacked(parts).items()}
 
 
-def _stacked(parts: list[Figures]) -> Figures:
+def stacked(parts: list[Figures]) -> Figures:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

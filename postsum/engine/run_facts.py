@@ -1,7 +1,6 @@
 """What the sampler's own columns, the weights and the chains say about a run."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,24 +8,20 @@ from postsum.arrays import Floats
 from postsum.draws import names
 from postsum.draws.draws import Draws
 from postsum.draws.names import Names
-from postsum.statistics.tails import HEAVY, weights_pareto_k
+from postsum.statistics.mixing import ebfmi
 
-FEWEST_DRAWS = 100
 _WITNESSES = 64
 _TELLING_CHANGES = 30
 
 
-class WeightHealth(NamedTuple):
-    ess: float
-    pareto_k: float
+def effective_size(weights: Floats) -> float:
+    """Kish's, rounded so that equal weights count as their number."""
+    return round(float(1 / np.sum(weights**2)), 6)
 
-    @classmethod
-    def of(cls, weights: Floats) -> "WeightHealth":
-        return cls(float(1 / np.sum(weights**2)), weights_pareto_k(weights))
 
-    @property
-    def is_reliable(self) -> bool:
-        return self.ess >= FEWEST_DRAWS * (1 - 1e-9) and not self.pareto_k > HEAVY
+def ebfmis(draws: Draws) -> Floats | None:
+    energy = draws.column(names.ENERGY) if min(draws.chain_lengths) > 1 else None
+    return None if energy is None else np.array([ebfmi(chain) for chain in draws.by_chain(energy)])
 
 
 def count_by_chain(draws: Draws, flags: Floats | None) -> Floats | None:
@@ -54,10 +49,9 @@ def witnesses(known: Names, columns: Sequence[int]) -> list[int]:
 
 
 def has_moved(draws: Draws) -> bool:
-    taken = (
-        draws.values.take(np.array([column])) for column in witnesses(draws.names, draws.loaded)
-    )
-    return any(np.fmax.reduce(values[0]) > np.fmin.reduce(values[0]) for values in taken)
+    reported = (column for column in draws.loaded if names.is_reported(draws.names.all[column]))
+    taken = (draws.values.take(np.array([column]))[0] for column in reported)
+    return any(np.fmax.reduce(values) > np.fmin.reduce(values) for values in taken)
 
 
 def duplicate_chains(draws: Draws) -> list[list[int]]:

@@ -115,7 +115,7 @@ class Mixing:
         sample = self._sample
         size = self.ess_quantile(share)[:, None]
         bounds = betaincinv(size * share + 1, size * (1 - share) + 1, _ONE_SIGMA)
-        positions = sample.position_of(bounds)
+        positions = sample.position_of(np.asarray(bounds, float))
         positions[:, 0] = np.maximum(positions[:, 0] - 1, 0)
         low, high = pick(sample.sorted, positions).T
         return np.where(np.isnan(size[:, 0]), np.nan, (high - low) / 2)

@@ -5,7 +5,6 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from postsum.report import Report
 from postsum.text import printable
-from postsum.write.notes import verdicts
 
 _TAGS = {"fail": "failure", "skipped": "skipped", "warn": "system-out"}
 
@@ -15,13 +14,8 @@ def _xml_text(text: str) -> str:
 
 
 def render_junit(report: Report) -> str:
-    cases = []
-    if report.command == "check":
-        cases = list(
-            zip(*(report.columns[f].tolist() for f in ("name", "status", "message")), strict=True)
-        )
-    for rule, verdict in zip(report.requirements, verdicts(report), strict=True):
-        cases.append((rule.rule, "pass" if rule.passed else "fail", verdict))
+    cases = [(check.check, check.status, check.message) for check in report.checks]
+    cases += [(r.rule, "pass" if r.passed else "fail", r.verdict) for r in report.requirements]
     statuses = [status for _, status, _ in cases]
     counts = {
         "tests": len(cases),

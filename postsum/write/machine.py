@@ -24,12 +24,11 @@ def render_json(report: Report) -> str:
     sections = {
         "schema": json.dumps(SCHEMA_VERSION),
         "command": json.dumps(report.command),
+        "passed": json.dumps(report.passed),
         "input": json.dumps(report.input._asdict()),
         "results": f"[\n  {rows}]",
         "details": json.dumps({key: _finite(value) for key, value in report.details.items()}),
-        "notices": _list(
-            [{"code": n.code, "names": n.names, "message": n.message} for n in report.notices]
-        ),
+        "notices": _list([notice._asdict() for notice in report.notices]),
     }
     if report.requirements:
         rules = [rule._asdict() for rule in report.requirements]
@@ -50,9 +49,9 @@ def _list(items: list[dict[str, Any]]) -> str:
 def render_csv(report: Report) -> str:
     """A text cell that a spreadsheet would run as a formula gets a leading apostrophe."""
     frame = report.to_polars()
-    names = [name for name, values in report.columns.items() if values.dtype == object]
+    names = [name for name, column in report.columns.items() if column.is_text]
     text = [
-        pl.Series(name, [cell and printable(cell) for cell in report.columns[name]], pl.String)
+        pl.Series(name, [cell and printable(cell) for cell in report[name]], pl.String)
         for name in names
     ]
     frame = frame.with_columns(column.str.replace(_FORMULA, "'$1") for column in text)

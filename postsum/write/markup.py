@@ -11,17 +11,6 @@ from postsum.text import printable
 from postsum.write.display import Display
 from postsum.write.notes import closing_notes
 
-_HEADINGS = {
-    "sd": "SD",
-    "mad": "MAD",
-    "map": "MAP",
-    "rhat": "R-hat",
-    "mcse": "MCSE",
-    "ess": "ESS",
-    "p": "P",
-    "bayes": "Bayes",
-    "pareto": "Pareto",
-}
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     **{character: "{" + character + "}" for character in "[]*"},  # after \\ they would be options
@@ -69,13 +58,11 @@ def _grid(
 ) -> tuple[list[list[str]], list[bool], list[str]]:
     """The rows under their headings, which columns hold text, and the notes."""
     marks, columns = display.marks(), []
-    is_text = [display.report.columns[field].dtype == object for field in display.fields]
-    for field, holds_text in zip(display.fields, is_text, strict=True):
-        words = field.replace("probability_", "p_").split("_")
-        heading = " ".join(_HEADINGS.get(word, word) for word in words)
-        cells = map(text if holds_text else number, display.cells[field])
-        marked = [cell + mark * (row in marks[field]) for row, cell in enumerate(cells)]
-        columns.append([text(heading[:1].upper() + heading[1:]), *marked])
+    is_text = [display.report.columns[name].is_text for name in display.shown]
+    for name, holds_text in zip(display.shown, is_text, strict=True):
+        cells = map(text if holds_text else number, display.cells[name])
+        marked = [cell + mark * (row in marks[name]) for row, cell in enumerate(cells)]
+        columns.append([text(display.report.columns[name].field.label), *marked])
     notes = [text(note) for note in closing_notes(display)]
     if any(marks.values()):
         notes.insert(1, f"{mark} {text(display.legend())}.")

@@ -104,9 +104,7 @@ def _grid(figure: Figure, picture: Picture, display: Display) -> None:
 
 def _density(axes: Axes, picture: Picture, row: int) -> None:
     curve: Density = picture.panels[row]
-    median, lower, upper = (
-        picture.report.columns[name][row] for name in ("median", "lower", "upper")
-    )
+    median, lower, upper = (picture.report[name][row] for name in ("median", "lower", "upper"))
     if curve.is_bars:
         step = np.diff(curve.x).min() if len(curve.x) > 1 else max(abs(curve.x[0]) / 10, 0.1)
         colours = np.where((curve.x >= lower) & (curve.x <= upper), _COLOURS[4], _FAINT)
@@ -164,7 +162,7 @@ def _forest(figure: Figure, picture: Picture, display: Display) -> None:
     axes = figure.add_axes(
         (left / width, bottom + 0.45 / height, 4.2 / width, (pitch * len(names) + 0.1) / height)
     )
-    columns = {name: _finite(picture.report.columns[name]) for name in ("median", "lower", "upper")}
+    columns = {name: _finite(picture.report[name]) for name in ("median", "lower", "upper")}
     inner = _finite(np.array([panel or (np.nan, np.nan) for panel in picture.panels]))
     rows = np.arange(len(names))
     axes.hlines(rows, columns["lower"], columns["upper"], color=_INK, lw=1.2)

@@ -14,7 +14,7 @@ def summary_of(display: Display, row: int) -> str:
 
 def plot_notes(picture: Picture, display: Display, key: str, most_chains: int) -> list[str]:
     """`key` explains the marks, with `{interval}` for the interval's name."""
-    notes = [key.format(interval=display.interval_name())]
+    notes = [key.format(interval=picture.report.intervals[0])]
     facts = picture.report.input
     if picture.left_out:
         notes.append(f"Left out {picture.left_out:,} more quantities; select fewer to see them.")

@@ -87,9 +87,7 @@ def _interval_line(
 def _density(picture: Picture, row: int, style: Style) -> list[str]:
     curve: Density = picture.panels[row]
     low, high, width = float(curve.x[0]), float(curve.x[-1]), style.width - 2
-    median, lower, upper = (
-        picture.report.columns[name][row] for name in ("median", "lower", "upper")
-    )
+    median, lower, upper = (picture.report[name][row] for name in ("median", "lower", "upper"))
     heights: Array
     if curve.is_bars:
         width = min(width, max(24, 4 * len(curve.x) - 3))
@@ -128,7 +126,7 @@ def _bar_labels(values: Floats, width: int) -> str:
 
 
 def _forest(picture: Picture, display: Display, style: Style) -> list[str]:
-    columns, cells = picture.report.columns, display.cells
+    columns, cells = picture.report, display.cells
     names = [printable(name) for name in cells["name"]]
     figures = [
         f"{m} [{a}, {b}]"

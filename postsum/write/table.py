@@ -2,27 +2,22 @@
 
 from typing import NamedTuple
 
+from postsum.fields import Kind
 from postsum.options import Style
 from postsum.report import Report
 from postsum.text import printable
 from postsum.write.display import Display
-from postsum.write.notes import findings, notes_for
+from postsum.write.notes import breached_checks, notes_for
 from postsum.write.terminal import bars, padded, painted, width_of, wrapped
 
 MARK = "!"
-_SHORT_HEADINGS = {
-    "probability_lower": "prob._lower",
-    "probability_upper": "prob._upper",
-    "bayes_factor_method": "_by",
-}
-_PANEL_STARTS = ("mcse_mean", "quantity", "p_greater", "prior_probability")
 _STATUS_ROLES = {"fail": "fail", "warn": "doubt", "pass": "pass", "skipped": "dim"}
 
 
 class _Column(NamedTuple):
     """`lines` are two of heading and one for each row, all padded to `width`."""
 
-    field: str
+    starts_panel: bool
     lines: list[str]
     width: int
 
@@ -30,11 +25,11 @@ class _Column(NamedTuple):
 def render_table(report: Report, style: Style) -> str:
     display = Display(report, style)
     marks = display.marks()
-    names, *columns = (_column(display, field, marks[field], style) for field in display.fields)
+    names, *columns = (_column(display, field, marks[field], style) for field in display.shown)
     lines = []
     for panel, gap in _panels(names, columns, report, style):
         lines += [*_panel_lines(names, panel, gap, style), ""]
-    for finding in findings(report):
+    for finding in breached_checks(report):
         lines += wrapped(printable(finding), style.width, "- ")
     if display.legend():
         legend = wrapped(display.legend() + ".", style.width, f"{MARK} ")
@@ -45,9 +40,10 @@ def render_table(report: Report, style: Style) -> str:
 
 
 def _column(display: Display, field: str, marked: set[int], style: Style) -> _Column:
-    cells = display.cells[field]
-    heading = printable(_SHORT_HEADINGS.get(field, field)).rpartition("_")[::2]
-    if display.report.columns[field].dtype == object:
+    cells, column = display.cells[field], display.report.columns[field]
+    above, _, below = printable(column.field.heading or field).rpartition("_")
+    heading = (above, below) if below else ("", above + "_")
+    if column.is_text:
         cells = [
             printable(cell) + (f" {MARK}" if row in marked else "")
             for row, cell in enumerate(cells)
@@ -60,11 +56,11 @@ def _column(display: Display, field: str, marked: set[int], style: Style) -> _Co
         lines = [text.rjust(width) for text in (*heading, *cells)]
     if style.colour:
         roles = dict.fromkeys(marked, "doubt")
-        if field == "status":
+        if column.field.kind is Kind.STATUS:
             roles = {row: _STATUS_ROLES[status] for row, status in enumerate(display.cells[field])}
         for row, role in {-2: "bold", -1: "bold", **roles}.items():
             lines[row + 2] = painted(lines[row + 2], role, style)
-    return _Column(field, lines, width)
+    return _Column(column.field.starts_panel, lines, width)
 
 
 def _decimals_aligned(cells: list[str], marked: set[int]) -> list[str]:
@@ -89,13 +85,13 @@ def _panels(
     def fits(group: list[_Column], gap: int) -> bool:
         return sum(column.width + gap for column in group) <= room
 
-    if (shapes := report.aids.get("histogram")) is not None:
+    if (shapes := report.histograms) is not None:
         sketches = [bars(shape, max(shape), style) for shape in shapes.tolist()]
-        sketch = _Column("", ["", "", *sketches], shapes.shape[1])
+        sketch = _Column(False, ["", "", *sketches], shapes.shape[1])
         columns = [*columns, sketch] if fits([*columns, sketch], 2) else columns
     if fits(columns, 1):
         return [(columns, 2 if fits(columns, 2) else 1)]
-    for start in reversed([n for n, column in enumerate(columns) if column.field in _PANEL_STARTS]):
+    for start in reversed([n for n, column in enumerate(columns) if column.starts_panel]):
         if start and fits(columns[:start], 2) and fits(columns[start:], 2):
             return [(columns[:start], 2), (columns[start:], 2)]
     groups: list[list[_Column]] = [[]]

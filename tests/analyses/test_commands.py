@@ -133,7 +133,7 @@ GRID = {"m[1,1]": [1.0], "m[1,2]": [2.0], "m[2,1]": [4.0], "m[2,2]": [8.0], "s":
 def test_pairs_and_measures(quantities, options, expected):
     report = postsum.contrast(GRID, *quantities, **options)
     assert {r["name"]: r["mean"] for r in report.rows} == pytest.approx(expected)
-    assert list(report.columns["name"]) == list(expected)
+    assert list(report["name"]) == list(expected)
 
 
 def test_a_rope_is_inclusive():
@@ -189,7 +189,7 @@ def test_apply_wraps_every_quantity(run, write):
 
 def test_overlapping_selections_count_once():
     found = postsum.contrast({"a_x": [2], "b_x": [1]}, "a_*", "*_x", rank=True)
-    assert found.columns["p_best"].tolist() == [1, 0]
+    assert found["p_best"].tolist() == [1, 0]
     assert len(postsum.transform({"a": [2]}, "exp(a)", "a", "exp(a)").rows) == 2
 
 
@@ -221,5 +221,5 @@ def test_generated_labels_state_the_event_that_was_computed():
     report = postsum.prob(
         {"k": [1, 3, 4]}, "k < 2", classes=True, given=["k < 2 or k > 3", "k > 0"]
     )
-    assert report.columns["name"].tolist() == ["(k < 2) == 0", "(k < 2) == 1"]
+    assert report["name"].tolist() == ["(k < 2) == 0", "(k < 2) == 1"]
     assert report.details["given"] == "(k < 2 or k > 3) and (k > 0)"

@@ -41,7 +41,7 @@ def cut_off():
             as_csv(x=with_last(np.where(STEP == 1, np.nan, X[3]))), "missing", "x", id="nan"
         ),
         pytest.param(cut_off(), "complete", "chain 1", id="cut off"),
-        pytest.param(as_csv(x=X.ravel()[:12]), "ess_bulk", None, id="too few"),
+        pytest.param(as_csv(x=X.ravel()[:12]), "ess_bulk", "x", id="too few"),
         pytest.param(as_csv(x=np.repeat(X.ravel()[:200], 20)), "ess_bulk", "x", id="low ess"),
         pytest.param(
             as_csv(x=X.ravel(), DOT_log_weight=5 * normal(2)),
@@ -123,7 +123,9 @@ def test_rules(run, write):
 def test_a_gate_does_not_pass_on_draws_that_cannot_be_trusted(run, write):
     file = write(as_csv(x=with_last(X[3] + 0.5), divergent__=np.arange(4000) < 3))
     arguments = ["summarize", file, "--require", "mean < 9", "--json"]
-    assert run(arguments).report["requirements"][0]["blocked_by"] == ["high_rhat", "divergences"]
+    blocked_by = run(arguments).report["requirements"][0]["blocked_by"]
+    assert blocked_by == ["high_rhat", "low_ess", "divergences"]
+    arguments += ["--min-ess", "10"]
     assert run(arguments, "--allow", "high_rhat", "--max-divergences", "2").status == 1
     assert run(arguments, "--allow", "high_rhat,divergences").status == 0
     assert run(arguments, "--max-rhat", "1.1", "--max-divergences", "3").status == 0

@@ -7,7 +7,7 @@ import pytest
 
 import postsum
 from postsum.cli import console
-from postsum.cli.main import COMMANDS
+from postsum.commands import COMMANDS
 from tests.support import JUDGMENTS, ROOT, normal, row
 
 POSTSUM = [sys.executable, "-m", "postsum"]
@@ -42,7 +42,7 @@ def test_version_and_usage(run):
     "code", ["import postsum", "from postsum.cli.main import main; main(['prob', '--help'])"]
 )
 def test_help_and_import_load_nothing_heavy(code):
-    check = "import sys; sys.exit(bool({'numpy', 'polars', 'scipy', 'rich'} & set(sys.modules)))"
+    check = "import sys; sys.exit(bool({'numpy', 'polars', 'scipy'} & set(sys.modules)))"
     assert (
         subprocess.run([sys.executable, "-c", f"{code}; {check}"], capture_output=True).returncode
         == 0

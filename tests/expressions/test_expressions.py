@@ -241,7 +241,7 @@ def test_reductions_span_blocks():
     x = normal(size=(3000, 3000))
     report = postsum.summarize({"x": x}, "median(x)", "sd(x)", "max(softmax(x))", stats="mean")
     expected = np.median(x, axis=1), x.std(axis=1, ddof=1), special.softmax(x, axis=1).max(axis=1)
-    assert report.columns["mean"] == pytest.approx([within.mean() for within in expected])
+    assert report["mean"] == pytest.approx([within.mean() for within in expected])
 
 
 def test_a_nan_that_does_not_reach_the_event_is_neither_skipped_nor_noticed():

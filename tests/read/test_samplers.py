@@ -221,7 +221,7 @@ def test_frames_of_any_type(tmp_path):
     matrix = {"m[1,1]": [1, 1], "m[1,2]": [2, 2], "m[2,1]": [3, 3], "m[2,2]": [4, 4]}
     expected = {"n": [1, None], "hit": [1, 0], "c": ["a", None], **matrix, "none": [None, None]}
     assert contents(tmp_path / "f[1].parquet") == expected
-    assert postsum.summarize(frame, "m[2,1]", "hit").columns["mean"].tolist() == [3, 0.5]
+    assert postsum.summarize(frame, "m[2,1]", "hit")["mean"].tolist() == [3, 0.5]
     with pytest.raises(postsum.PostsumError, match="no variables"):
         contents(pl.DataFrame())
     with pytest.raises(postsum.PostsumError, match="differ in length"):

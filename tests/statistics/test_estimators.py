@@ -36,7 +36,7 @@ def test_the_hdi_counts_its_draws_exactly():
 
 
 def test_hdi_endpoints_are_noisier_than_quantiles():
-    errors = postsum.interval({"x": normal(size=(4000, 100))}, method="hdi").columns["mcse_lower"]
+    errors = postsum.interval({"x": normal(size=(4000, 100))}, method="hdi")["mcse_lower"]
     assert errors.mean() == pytest.approx(0.071, rel=0.15)
 
 
@@ -77,7 +77,7 @@ def test_regions():
 
 def test_simultaneous_intervals_hold_jointly():
     x = normal(size=(4000, 5))
-    found = postsum.interval({"x": x}, method="simultaneous").columns
+    found = postsum.interval({"x": x}, method="simultaneous")
     inside = np.all((x >= found["lower"]) & (x <= found["upper"]), axis=1).mean()
     assert 0.95 <= inside < 0.955
     assert found["upper"].mean() == pytest.approx(stats.norm.ppf((1 + 0.95**0.2) / 2), abs=0.08)

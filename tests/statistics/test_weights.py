@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import postsum
-from postsum.engine.fields import FIELDS
+from postsum.fields import STATISTICS
 from tests.support import codes, generator, normal, row
 
 SEEDS = st.integers(0, 10_000)
-STATS = [*FIELDS, "q10", "lower", "upper"]
+STATS = [*STATISTICS, "q10", "lower", "upper"]
 SAMPLING = ("mcse", "ess", "rhat", "pareto_k", "probability_", "count")
 
 

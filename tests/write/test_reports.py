@@ -96,7 +96,7 @@ def test_nothing_is_cut_and_decimals_line_up(width):
 @pytest.mark.parametrize(("rhat", "shown"), [(1.014, "1.014!"), (1.0102, "1.0102!")])
 def test_a_high_rhat_is_not_rounded_away(rhat, shown):
     report = postsum.summarize({"x": np.append(normal(size=3000), normal(1, 1000) + 1)}, chains=4)
-    report.columns["rhat"][0] = rhat
+    report["rhat"][0] = rhat
     table = postsum.render(report)
     assert shown in table
     assert "! high R-hat" in table
@@ -155,10 +155,10 @@ def test_picture_files_of_awkward_draws(run, tmp_path, name, magic):
 
 def test_a_density_honours_bounds_and_weights():
     from postsum.analyses.plot import plot
-    from postsum.options import Selection, Settings
+    from postsum.commands import Plot
 
     x = np.linspace(0, 8, 20_001)
-    (curve,) = plot(postsum.load({"x": x, ".log_weight": -x}), Selection(), Settings()).panels
+    (curve,) = plot(postsum.load({"x": x, ".log_weight": -x}), Plot()).picture.panels
     assert curve.x[0] == 0
     assert curve.y / (curve.x[1] - curve.x[0]) == pytest.approx(np.exp(-curve.x), abs=0.03)
 

@@ -1,1 +1,0 @@
-"""One thin module for each command: its own options, its help, and a call to its analysis."""

@@ -1,0 +1,219 @@
+"""Each command, declared once as a request: its options, and its help as the docstring.
+
+The command `x` is done by `postsum.analyses.x.x(fit, request)`. Nothing here imports NumPy.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from postsum.declare import Options, as_given, number_pair, option
+from postsum.errors import PostsumError
+from postsum.fields import STATISTICS, field_named
+from postsum.options import (
+    BASELINE,
+    CheckLimits,
+    Gate,
+    Intervals,
+    Load,
+    Output,
+    Saving,
+    Selection,
+)
+
+
+class Table(Options, group="Output"):
+    stats: Sequence[str] = option(
+        (),
+        "A,B,C",
+        f"The fields to show: the command's own, {' '.join(STATISTICS)}, or q2.5 and so on.",
+        separator=",",
+    )
+    format: str | None = option(
+        None, "NAME", "table (the default), json, jsonl, csv, markdown, latex or text."
+    )
+    json: bool = option(False, "", "The same as --format json.", role="shell")
+
+    def validate(self) -> None:
+        super().validate()
+        if self.json and self.format not in (None, "json"):
+            message = f"--json and --format {self.format} cannot be combined."
+            raise PostsumError(message, "Choose one.")
+        self.format = "json" if self.json else self.format
+
+
+class Request(Selection, CheckLimits, Output, Load):
+    """What every command that computes on draws takes."""
+
+    @property
+    def command(self) -> str:
+        return type(self).__name__.lower()
+
+    @property
+    def other_fits(self) -> list[tuple[str, Any]]:
+        """Further draws to open, each for the analysis's argument of that name."""
+        return []
+
+
+class Reporting(Gate, Table, Request):
+    """A command whose result is rows."""
+
+    has_named_columns = False  # whether quantities become columns, which --stats may then pick
+
+    def validate(self) -> None:
+        super().validate()
+        self.judges_fit = bool(self.require) and "all" not in self.allow
+        for name in () if self.has_named_columns else self.stats:
+            field_named(name.removeprefix(BASELINE))
+
+
+class OneLevel(Intervals):
+    @property
+    def level(self) -> float:
+        return self.levels[0]
+
+    def validate(self) -> None:
+        super().validate()
+        if len(self.levels) != 1:
+            hint = "Use `postsum interval` for several levels."
+            raise PostsumError("--level takes one level here.", hint)
+
+
+class Estimating(OneLevel, Reporting):
+    """A command whose rows may have an interval."""
+
+
+class Summarize(Estimating):
+    """Centre, spread, interval and diagnostics.
+
+    postsum summarize fit_*.csv
+    postsum summarize fit_*.csv 'b_*' 'odds = p[1] / (1 - p[1])' --json
+    postsum summarize draws.parquet sigma --stats map,q5,q95
+    """
+
+    loss: str | None = option(
+        None,
+        "LOSS",
+        "Add the estimate that minimizes squared, absolute, zero-one or linear:UNDER,OVER loss.",
+    )
+
+
+class Interval(Intervals, Reporting):
+    """Credible intervals, with their Monte Carlo error.
+
+    postsum interval fit_*.csv sigma --level 50 --level 89
+    postsum interval fit_*.csv sigma --method hdi
+    postsum interval fit_*.csv p --method simultaneous
+    """
+
+
+class Prob(Estimating):
+    """The posterior probability of events.
+
+    postsum prob fit_*.csv 'p[2] < p[1]' '-0.1 < delta < 0.1'
+    postsum prob fit_*.csv 'p[1] > 0.7' --given 'sigma < 1'
+    postsum prob fit_*.csv 'delta == 0' --prior-draws prior.csv
+    postsum prob fit_*.csv 'delta < 0' --require 'probability > 0.95'
+    """
+
+    given: Sequence[str] = option((), "EVENT", "Use only the draws in which it holds.")
+    classes: bool = option(False, "", "A row for each value of each variable.")
+    prior_draws: Sequence[Any] = option(
+        (), "FILE", "Draws from the prior, for Bayes factors.", as_given, role="input"
+    )
+
+    @property
+    def other_fits(self) -> list[tuple[str, Any]]:
+        given = self.prior_draws
+        return [("prior_draws", given if given[1:] else given[0])] if given else []
+
+
+class Contrast(Estimating):
+    """Comparisons, computed within each draw.
+
+    postsum contrast fit_*.csv 'p[1]' 'p[2]' --rope -0.05,0.05
+    postsum contrast fit_*.csv p --reference 'p[1]' --measure odds-ratio
+    postsum contrast fit_*.csv p --rank
+    """
+
+    reference: str | None = option(None, "Q", "Compare each of the others with Q.")
+    across: str | None = option(None, "DIM", "Pairs along one dimension, by name or position.")
+    measure: str = option(
+        "difference", "NAME", "difference (the default), ratio, odds-ratio or lift."
+    )
+    rope: tuple[float, float] | None = option(
+        None, "LO,HI", "Add the shares below, inside and above this range.", number_pair
+    )
+    rank: bool = option(False, "", "Rank the quantities instead of pairing them.")
+    lower_is_better: bool = option(False, "", "With --rank, the lowest is best.")
+
+    unlisted = ("lp__",)
+
+    def validate(self) -> None:
+        super().validate()
+        if self.rank:
+            paired = ("reference", "across", "measure", "rope", "levels", "method")
+            self.refuse(paired, "--rank compares all the quantities at once, with no interval")
+        else:
+            self.refuse(["lower_is_better"], "it goes with --rank")
+        if self.rope and self.rope[0] > self.rope[1]:
+            raise PostsumError("--rope has its ends the wrong way round.", "Put the lower first.")
+
+
+class Transform(Saving, Estimating):
+    """Derive quantities draw by draw, summarize them, and save them.
+
+    postsum transform fit_*.csv 'odds = p / (1 - p)'
+    postsum transform fit_*.csv 'b_*' --apply exp
+    postsum transform fit_*.csv 'd = p[1] - p[2]' --save draws.parquet
+    """
+
+    apply: str | None = option(None, "FUNCTION", "Wrap every quantity in a function.")
+
+
+class Update(Saving, Estimating):
+    """Bayes' rule: reweight hypotheses or draws by a likelihood.
+
+    postsum update school.csv --prior prior --likelihood trousers
+    postsum update grid.csv --prior 1 --likelihood theta --save after.csv
+    postsum update fit_*.csv p --log-likelihood 'binomial_lpmf(7, 10, p[1])'
+    """
+
+    likelihood: Sequence[str] = option((), "EXPR", "The likelihood of the new data in each row.")
+    log_likelihood: Sequence[str] = option((), "EXPR", "Its log, which cannot underflow.")
+    prior: str | None = option(None, "EXPR", "Each row's prior mass, if the rows are hypotheses.")
+
+    has_named_columns = True
+
+    def validate(self) -> None:
+        super().validate()
+        if bool(self.likelihood) == bool(self.log_likelihood):
+            raise PostsumError(
+                "update needs either --likelihood or --log-likelihood.",
+                "For example: --log-likelihood 'binomial_lpmf(7, 10, theta)'.",
+            )
+
+
+class Check(Reporting):
+    """Can these draws be trusted? Exits 0 if so, and 1 if not.
+
+    postsum check fit_*.csv
+    postsum check fit_*.csv --exclude y_rep --junit checks.xml
+    postsum check fit_*.csv --max-rhat 1.05 --min-ess 1000
+    """
+
+
+class Plot(OneLevel, Request):
+    """Pictures, in the terminal or as PNG, SVG or PDF.
+
+    postsum plot fit_*.csv sigma 'p[1] - p[2]'
+    postsum plot fit_*.csv p --kind forest -o p.svg
+    postsum plot fit_*.csv sigma --kind trace
+    """
+
+    kind: str = option("density", "KIND", "density (the default), forest, trace or rank.")
+
+
+COMMANDS: dict[str, type[Request]] = {
+    request.__name__.lower(): request
+    for request in (Summarize, Interval, Prob, Contrast, Transform, Update, Check, Plot)
+}

@@ -1,0 +1,381 @@
+"""The table of diagnostics: all that can make a number untrustworthy. A healthy fit breaches none.
+
+Whatever fails here fails `check` and every rule. The checks are listed in this order.
+"""
+
+from collections.abc import Callable, Collection
+
+import numpy as np
+
+from postsum.arrays import Array, Floats
+from postsum.engine import run_facts
+from postsum.engine.block import Block
+from postsum.engine.judge import Diagnostic, Evidence, Measured
+from postsum.fields import Kind, Measure
+from postsum.findings import Finding
+from postsum.statistics.chains import FEWEST_PER_CHAIN
+from postsum.statistics.tails import HEAVY, weights_pareto_k
+from postsum.text import counted, listed
+
+MAX_RHAT = 1.01
+FEWEST_DRAWS = 100
+_CONVERGENCE = ("rhat", "ess_bulk", "ess_tail")
+Measuring = Callable[[Evidence], Measured | None]
+
+
+def _rows(figure: str) -> Measuring:
+    def measure(evidence: Evidence) -> Measured | None:
+        if figure not in evidence.figures:
+            return None
+        return Measured(evidence.figures[figure].astype(float), evidence.names, are_rows=True)
+
+    return measure
+
+
+def _chains(evidence: Evidence, values: Array | None) -> Measured | None:
+    names = [f"chain {number}" for number in range(1, len(evidence.draws.chain_lengths) + 1)]
+    return None if values is None else Measured(values.astype(float), names)
+
+
+def _run(value: float, where: str = "", detail: str = "") -> Measured:
+    return Measured(np.array([value], float), [where], detail=detail)
+
+
+def _too_few(evidence: Evidence) -> Measured:
+    size, shortest = evidence.figures["size"], evidence.figures["shortest_chain"]
+    is_few, is_short = size < FEWEST_DRAWS, shortest < FEWEST_PER_CHAIN
+    causes = []
+    if is_few.any():
+        causes.append(f"The figures rest on as few as {counted(int(size.min()), 'draw')}.")
+    if is_short.any():
+        causes.append(f"A chain has under {FEWEST_PER_CHAIN} draws, so there are no diagnostics.")
+    flags = (is_few | is_short).astype(float)
+    return Measured(flags, evidence.names, are_rows=True, detail=" ".join(causes))
+
+
+def _never_moved(evidence: Evidence) -> Measured:
+    is_still = evidence.is_whole_fit and bool(evidence.figures["is_constant"].all())
+    return _run(is_still and not run_facts.has_moved(evidence.draws))
+
+
+def _missing(evidence: Evidence) -> Measured:
+    figures = evidence.figures
+    return Measured(figures["missing"], evidence.names, are_rows=True, excused=~figures["is_null"])
+
+
+def _divergences(evidence: Evidence) -> Measured | None:
+    found = _chains(evidence, run_facts.divergences(evidence.draws))
+    return found and found._replace(detail=f"{evidence.draws.count:,}")
+
+
+def _accepted_divergences(evidence: Evidence) -> Measured | None:
+    found = _divergences(evidence)
+    return found if found and found.values.sum() <= evidence.limits.max_divergences else None
+
+
+def _incomplete(evidence: Evidence) -> Measured | None:
+    run = evidence.draws.run
+    if not (run.has_settings or run.incomplete):
+        return None
+    return _run(len(run.incomplete), _shortest_chain(evidence), listed(run.incomplete, width=300))
+
+
+def _shortest_chain(evidence: Evidence) -> str:
+    return f"chain {np.argmin(evidence.draws.chain_lengths) + 1}"
+
+
+def _unequal(evidence: Evidence) -> Measured:
+    least, most = min(evidence.draws.chain_lengths), max(evidence.draws.chain_lengths)
+    return _run(most - least, _shortest_chain(evidence), f"from {least:,} to {most:,}")
+
+
+def _copies(evidence: Evidence) -> Measured | None:
+    if len(evidence.draws.chain_lengths) == 1:
+        return None
+    groups = run_facts.duplicate_chains(evidence.draws)
+    copies = "; ".join(listed([str(chain) for chain in group]) for group in groups[:4])
+    first = f"chain {groups[0][1]}" if groups else ""
+    return _run(sum(len(group) - 1 for group in groups), first, copies)
+
+
+def _approximate(evidence: Evidence) -> Measured | None:
+    run = evidence.draws.run
+    is_known = run.has_settings or run_facts.divergences(evidence.draws) is not None
+    if not (is_known or run.approximation):
+        return None
+    return _run(run.approximation is not None, run.approximation or "")
+
+
+def _weights(figure: Callable[[Floats], float]) -> Measuring:
+    def measure(evidence: Evidence) -> Measured | None:
+        weights = evidence.draws.weights
+        return None if weights is None else _run(figure(weights), ".log_weight")
+
+    return measure
+
+
+def _heavy_k(block: Block) -> Floats:
+    """Only tails that might be heavy are fitted. The others pass with no figure."""
+    return np.fmax(block.pareto_k(only_heavy=True), np.where(block.ess_tail > 0, -np.inf, np.nan))
+
+
+_LOW_ESS = Diagnostic(
+    "low_ess",
+    "",
+    "Such figures are noisy: draw more, or reparameterize the model.",
+    limit=lambda evidence: evidence.limits.min_ess,
+    kind=Kind.ESS,
+    is_floor=True,
+    legend="low ESS: the figures are noisy",
+    why_not="It is undefined for these draws.",
+)
+_DIVERGENCES = Diagnostic(
+    "divergences",
+    "{value} of {detail} transitions diverged, most in {worst}, so the draws may miss part of the "
+    "posterior.",
+    "Raise adapt_delta (target_accept), or reparameterize the model.",
+    is_total=True,
+    legend="divergences: every figure may be biased",
+)
+_UNRELIABLE_WEIGHTS = Diagnostic(
+    "unreliable_weights",
+    "",
+    "The new data are too far from these draws. Refit the model with all the data.",
+    check="weights",
+    legend="unreliable weights: every figure may be far off",
+    why_not="The draws have no importance weights.",
+)
+
+DIAGNOSTICS = {
+    "rhat": Diagnostic(
+        "high_rhat",
+        "R-hat is above {limit} for {names} (up to {value}): the chains disagree, or one is stuck "
+        "or drifting.",
+        "See `postsum plot --kind trace`; run longer, or reparameterize the model.",
+        _rows("rhat"),
+        limit=lambda evidence: evidence.limits.max_rhat or MAX_RHAT,
+        kind=Kind.RHAT,
+        check="rhat",
+        legend="high R-hat: the chains disagree",
+        why_not="It is undefined for these draws.",
+        figures={"rhat": lambda block: block.rhat},
+    ),
+    "ess_bulk": _LOW_ESS._replace(
+        fact="The bulk effective sample size is below {limit} for {names} (down to {value}).",
+        measure=_rows("ess_bulk"),
+        check="ess_bulk",
+        figures={"ess_bulk": lambda block: block.ess_bulk},
+    ),
+    "ess_tail": _LOW_ESS._replace(
+        fact="The tail effective sample size is below {limit} for {names} (down to {value}).",
+        measure=_rows("ess_tail"),
+        check="ess_tail",
+        figures={"ess_tail": lambda block: block.ess_tail},
+    ),
+    "too_few_draws": Diagnostic(
+        "too_few_draws",
+        "{detail}",
+        "Draw more.",
+        _too_few,
+        spoils=_CONVERGENCE,
+        legend="too few draws",
+    ),
+    "never_moved": Diagnostic(
+        "constant",
+        "The chains never moved: every variable is constant.",
+        "Check the initial values and the step size.",
+        _never_moved,
+        spoils=_CONVERGENCE,
+        legend="the chains never moved",
+    ),
+    "divergences": _DIVERGENCES._replace(
+        measure=_divergences,
+        limit=lambda evidence: evidence.limits.max_divergences,
+        check="divergences",
+        why_not="The input does not record divergences.",
+    ),
+    "accepted_divergences": _DIVERGENCES._replace(measure=_accepted_divergences, breach="warn"),
+    "ebfmi": Diagnostic(
+        "low_ebfmi",
+        "The E-BFMI is below {limit} in {names} (down to {value}): the sampler explores the tails "
+        "poorly.",
+        "Reparameterize the model, or use stronger priors.",
+        lambda evidence: _chains(evidence, run_facts.ebfmis(evidence.draws)),
+        limit=lambda evidence: evidence.limits.min_ebfmi,
+        kind=Kind.FIGURE,
+        is_floor=True,
+        check="ebfmi",
+        legend="low E-BFMI: the tails may be missed",
+        why_not="The input does not record the energy.",
+    ),
+    "missing": Diagnostic(
+        "not_finite",
+        "Some draws are NaN ({value} in all) for {names}, so there are no figures.",
+        "Find out why, or pass --skip-missing to use any that are left, or --exclude.",
+        _missing,
+        is_total=True,
+        check="missing",
+        legend="NaN or infinite draws",
+        excuse="Draws that are NaN ({value} in all) were skipped for {names}.",
+        is_for_tables=True,
+    ),
+    "complete": Diagnostic(
+        "incomplete_run",
+        "The run is incomplete: {detail}.",
+        "Let it finish, or run it again.",
+        _incomplete,
+        check="complete",
+        legend="the run was cut off",
+        why_not="The input does not say how many draws were due.",
+    ),
+    "unequal_chains": Diagnostic(
+        "unequal_chains",
+        "The chains have {detail} draws. Estimates use them all, and diagnostics as many of each "
+        "as the shortest has.",
+        "Check that every chain finished.",
+        _unequal,
+        breach="warn",
+        spoils=("complete",),
+    ),
+    "distinct_chains": Diagnostic(
+        "duplicate_chains",
+        "Chains {detail} are copies of each other, which makes the fit look better than it is.",
+        "Pass each file once, and give each chain its own seed or id.",
+        _copies,
+        check="distinct_chains",
+        legend="duplicate chains: the diagnostics flatter the fit",
+        why_not="There is only one chain.",
+    ),
+    "exact": Diagnostic(
+        "approximate_draws",
+        "These draws come from an approximation ({worst}), which can be too narrow or off centre, "
+        "and they have no R-hat.",
+        "Confirm the result with MCMC.",
+        _approximate,
+        check="exact",
+        legend="approximate draws",
+        why_not="The input does not say how it was sampled.",
+    ),
+    "weights_tail": _UNRELIABLE_WEIGHTS._replace(
+        fact="A few draws carry most of the weight (Pareto k {value}, above {limit}).",
+        measure=_weights(weights_pareto_k),
+        limit=HEAVY,
+        kind=Kind.FIGURE,
+    ),
+    "weights_size": _UNRELIABLE_WEIGHTS._replace(
+        fact="The weights have an effective size of {value}, below {limit}.",
+        measure=_weights(run_facts.effective_size),
+        limit=FEWEST_DRAWS,
+        kind=Kind.ESS,
+        is_floor=True,
+    ),
+    "treedepth": Diagnostic(
+        "",  # slow, not wrong, so it is no notice
+        "{value} transitions hit the greatest tree depth, most in {worst}.",
+        "That is slow, not wrong; raise max_depth, or rescale the parameters.",
+        lambda evidence: _chains(evidence, run_facts.max_depth_hits(evidence.draws)),
+        is_total=True,
+        breach="warn",
+        check="treedepth",
+        why_not="The input does not record the depth's limit.",
+    ),
+    "heavy_tail": Diagnostic(
+        "heavy_tail",
+        "The tails are so heavy for {names} (Pareto k up to {value}) that the mean and SD may not "
+        "exist.",
+        "Report the median and the interval.",
+        _rows("heavy_k"),
+        limit=HEAVY,
+        kind=Kind.FIGURE,
+        breach="warn",
+        check="heavy_tail",
+        legend="heavy tail: the mean and SD may not exist",
+        why_not="No variable has continuous draws to fit.",
+        figures={"heavy_k": _heavy_k},
+        is_optional=True,
+    ),
+    "infinite": Diagnostic(
+        "not_finite",
+        "Some draws are infinite for {names}, so there is no mean or SD.",
+        "Use the median and the interval, and look for an overflow or a division by zero.",
+        _rows("is_infinite"),
+        is_total=True,
+        breach="warn",
+        check="infinite",
+        legend="NaN or infinite draws",
+        is_for_tables=True,
+    ),
+    "constant": Diagnostic(
+        "constant",
+        "All draws are equal for {names}, so there are no diagnostics.",
+        "If that is not by design, check the model.",
+        _rows("is_constant"),
+        breach="warn",
+        is_for_tables=True,
+    ),
+    "multimodal": Diagnostic(
+        "multimodal",
+        "The draws have separate peaks for {names}, which one interval or mode hides.",
+        "Use `postsum interval --method hdr`, and look at `postsum plot`.",
+        _rows("is_multimodal"),
+        breach="warn",
+        legend="separate peaks: one interval or mode misleads",
+        figures={"is_multimodal": lambda block: block.is_multimodal},
+        is_optional=True,
+        is_for_tables=True,
+    ),
+    # An analysis raises each of the rest itself.
+    "too_few_for_joint": Diagnostic(
+        "too_few_draws",
+        "{count:,} simultaneous intervals need more than {draws:,} draws: these reach the most "
+        "extreme ones, and are too narrow.",
+        "Select fewer quantities, or draw more.",
+        legend="too few draws",
+    ),
+    "noisy_bayes_factor": Diagnostic(
+        "low_ess",
+        "The Bayes factor of {names} rests on so few draws that it could be off by a factor of 2.",
+        "Draw more.",
+        breach="warn",
+        legend=_LOW_ESS.legend,
+    ),
+    "undefined_bayes_factor": Diagnostic(
+        "undefined_bayes_factor",
+        "The draws cannot give a Bayes factor for {names}: the odds are zero or infinite, or the "
+        "point lies outside the draws.",
+        "Draw more, or use bridge sampling.",
+        breach="warn",
+    ),
+    "huge_likelihood": Diagnostic(
+        "not_finite",
+        "The likelihood is too large for a float.",
+        "Use log_likelihood and log_evidence.",
+        breach="warn",
+    ),
+    "uneven_grid": Diagnostic(
+        "uneven_grid",
+        "The values of {names} are unevenly spaced, and --prior is a mass for each row, not a "
+        "density.",
+        "For a density, multiply it by the spacing, or use an even grid.",
+        breach="warn",
+    ),
+    "close_call": Diagnostic(
+        "close_call",
+        "For {names}, two Monte Carlo errors would overturn {rules}, so another seed could too.",
+        "Draw more.",
+        breach="warn",
+        legend="close call: another seed could overturn the rule",
+    ),
+}
+CODES = tuple(dict.fromkeys(found.code for found in DIAGNOSTICS.values() if found.code))
+CHECKS = tuple(dict.fromkeys(found.check for found in DIAGNOSTICS.values() if found.check))
+
+
+def measures_for(doubts: Collection[str] = ()) -> dict[str, Measure]:
+    """The figures that the diagnostics need, with those of the optional ones that are named."""
+    needed = (d for d in DIAGNOSTICS.values() if not d.is_optional or d.code in doubts)
+    return {name: measure for found in needed for name, measure in found.figures.items()}
+
+
+def diagnose(evidence: Evidence) -> list[Finding]:
+    return [found for diagnostic in DIAGNOSTICS.values() for found in diagnostic.judge(evidence)]

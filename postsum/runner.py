@@ -1,0 +1,70 @@
+"""One run of a command, for the command line and Python alike: validate, analyse, gate, write."""
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from postsum.analyses.tabulate import Outcome
+from postsum.commands import Reporting, Request
+from postsum.errors import chosen
+from postsum.findings import waived
+from postsum.inputs import open_data, paths_in, read_claims
+from postsum.report import Report
+from postsum.workspace import Workspace
+from postsum.write.destination import check_destinations
+from postsum.write.publish import Publisher, Terminal
+
+
+def run(request: Request, data: Any, terminal: Terminal | None = None) -> Report:
+    """All that can be refused without the draws is refused before they are read."""
+    publisher = Publisher(request, terminal)
+    inputs = [path for given in (data, *request.values_for("input")) for path in paths_in(given)]
+    check_destinations(request.values_for("output"), inputs)
+    claims = [claim for path in request.from_ for claim in read_claims(path)]
+    request = request.replace(
+        quantities=(*request.quantities, *claims), histograms=publisher.shows_histograms
+    )
+    finish = _finisher(request) if isinstance(request, Reporting) else None
+    workspace = Workspace(request.threads, terminal.progress if terminal else None)
+    analysis = getattr(import_module(f"postsum.analyses.{request.command}"), request.command)
+    with np.errstate(all="ignore"):
+        fit = open_data(data, request, workspace)
+        others = {name: open_data(given, request, workspace) for name, given in request.other_fits}
+        outcome: Outcome = analysis(fit, request, **others)
+        if finish:
+            finish(outcome.report)
+        publisher.publish(outcome)
+    return outcome.report
+
+
+def _finisher(request: Reporting) -> Callable[[Report], None]:
+    """What follows every analysis that reports: the baseline, the rules and --stats."""
+    if is_gated := request.require or request.allow or request.baseline:
+        from postsum.analyses import baseline, gates
+
+        gates.check_gate(request)
+        earlier = None if request.baseline is None else baseline.read_baseline(request.baseline)
+
+    def finish(report: Report) -> None:
+        if is_gated:
+            if earlier is not None:
+                baseline.join_baseline(report, earlier)
+            report.findings = waived(report.findings, request.allow)
+            gates.apply_rules(report, request.require)
+        if request.stats:
+            _keep_only(report, request.stats)
+
+    return finish
+
+
+def _keep_only(report: Report, stats: Sequence[str]) -> None:
+    """With the columns that other options asked for, and those that tell rows apart."""
+    columns = report.columns
+    kept = {name: chosen(columns, name, "A field of --stats") for name in ("name", *stats)}
+    for name, column in columns.items():
+        tells_apart = column.field.is_key and len(set(column.values.tolist())) > 1
+        if tells_apart or column.follows in kept:
+            kept.setdefault(name, column)
+    report.columns, report.wording = kept, []
