@@ -148,7 +148,7 @@ def test_names_stay_text_in_plots(run, odd, tmp_path, kind):
 
 @pytest.mark.parametrize(("name", "magic"), [("plot.png", b"\x89PNG"), ("plot.PDF", b"%PDF")])
 def test_picture_files_of_awkward_draws(run, tmp_path, name, magic):
-    quantities = ["1", "sigma > 0.3", "log(u[1])", "ifelse(sigma > 1, inf, sigma)"]
+    quantities = ["0 * sigma", "sigma > 0.3", "log(u[1])", "ifelse(sigma > 1, inf, sigma)"]
     assert run("plot", JUDGMENTS, quantities, "-o", name).status == 0
     assert (tmp_path / name).read_bytes().startswith(magic)
 
