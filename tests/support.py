@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy.signal import lfilter
 
 import postsum
 
@@ -20,6 +21,13 @@ def generator(seed=0):
 
 def normal(seed=0, size=4000):
     return generator(seed).standard_normal(size)
+
+
+def autoregressive(rho, shape, seed=0):
+    """Standard normal series along the last axis."""
+    noise = normal(seed, shape)
+    noise[..., 1:] *= np.sqrt(1 - rho**2)
+    return lfilter([1], [1, -rho], noise)
 
 
 def as_csv(chains=4, **columns):

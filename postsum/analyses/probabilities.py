@@ -10,7 +10,7 @@ from postsum.arrays import Floats
 from postsum.commands import Prob
 from postsum.draws.draws import Draws, Fit
 from postsum.engine.block import Block, Layout
-from postsum.engine.diagnostics import measures_for
+from postsum.engine.diagnostics import measures_for, rhat_chance
 from postsum.engine.measure import Figures, measure
 from postsum.errors import PostsumError
 from postsum.expressions.combine import elementwise
@@ -30,10 +30,12 @@ _INDICATOR: dict[str, Measure] = {
     "count": lambda block: np.count_nonzero(block.sample.values, axis=1).astype(float),
     "mcse": lambda block: block.mcse_mean,
     "indicator_ess": lambda block: block.diagnostic(lambda mixing: mixing.ess_mean),
-    "rhat": _indicator_rhat,
+    "rhat": lambda block: block.once(_indicator_rhat),
+    "rhat_chance": lambda block: rhat_chance(block, block.once(_indicator_rhat)),
 }
 _WORST: dict[str, np.ufunc] = {
     "rhat": np.fmax,
+    "rhat_chance": np.fmin,
     "ess_bulk": np.fmin,
     "ess_tail": np.fmin,
     "is_infinite": np.logical_or,

@@ -19,6 +19,8 @@ from postsum.text import counted, listed
 
 MAX_RHAT = 1.01
 FEWEST_DRAWS = 100
+_MOST_RHAT_BY_CHANCE = 1.05
+_FALSE_ALARMS = 0.001  # the share of healthy fits that R-hat may fail, however many their variables
 _CONVERGENCE = ("rhat", "ess_bulk", "ess_tail")
 Measuring = Callable[[Evidence], Measured | None]
 
@@ -39,6 +41,24 @@ def _chains(evidence: Evidence, values: Array | None) -> Measured | None:
 
 def _run(value: float, where: str = "", detail: str = "") -> Measured:
     return Measured(np.array([value], float), [where], detail=detail)
+
+
+def rhat_chance(block: Block, rhat: Floats) -> Floats:
+    """How likely chance alone is to give a high R-hat: 0 if it is no excuse, NaN if none is due."""
+    limits = block.layout.limits
+    chance = np.where(rhat > MAX_RHAT, 0, np.nan)
+    rows = np.flatnonzero((rhat > MAX_RHAT) & (rhat < _MOST_RHAT_BY_CHANCE))
+    if len(rows) and limits.max_rhat is None:
+        rows = rows[~(np.fmin(block.ess_bulk, block.ess_tail)[rows] < limits.min_ess)]
+        if len(rows):
+            chance[rows] = block.like(block.raw.values[rows]).mixing.rhat_chance
+    return chance
+
+
+def _rhat(evidence: Evidence) -> Measured:
+    figures, judged = evidence.figures, max(evidence.among, len(evidence.names))
+    by_chance = figures["rhat_chance"] > _FALSE_ALARMS / judged
+    return Measured(figures["rhat"], evidence.names, True, by_chance, counted(judged, "variable"))
 
 
 def _too_few(evidence: Evidence) -> Measured:
@@ -152,13 +172,19 @@ DIAGNOSTICS = {
         "R-hat is above {limit} for {names} (up to {value}): the chains disagree, or one is stuck "
         "or drifting.",
         "See `postsum plot --kind trace`; run longer, or reparameterize the model.",
-        _rows("rhat"),
+        _rhat,
         limit=lambda evidence: evidence.limits.max_rhat or MAX_RHAT,
         kind=Kind.RHAT,
         check="rhat",
         legend="high R-hat: the chains disagree",
+        excused_legend="R-hat is high, within what chance explains",
+        excuse="R-hat is above {limit} for {names} (up to {value}), but no further than chance "
+        "explains among {detail} at this effective sample size. That fails nothing.",
         why_not="It is undefined for these draws.",
-        figures={"rhat": lambda block: block.rhat},
+        figures={
+            "rhat": lambda block: block.rhat,
+            "rhat_chance": lambda block: rhat_chance(block, block.rhat),
+        },
     ),
     "ess_bulk": _LOW_ESS._replace(
         fact="The bulk effective sample size is below {limit} for {names} (down to {value}).",

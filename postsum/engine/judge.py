@@ -23,6 +23,7 @@ class Evidence(NamedTuple):
     figures: Figures
     limits: CheckLimits
     is_whole_fit: bool = False
+    among: int = 0  # how many variables they were picked from, if more than the rows
 
 
 class Measured(NamedTuple):
@@ -62,6 +63,7 @@ class Diagnostic(NamedTuple):
     spoils: tuple[str, ...] = ()
     legend: str = ""
     excuse: str = ""
+    excused_legend: str = ""
     why_not: str = ""
     figures: Mapping[str, Measure] = {}
     is_optional: bool = False
@@ -95,7 +97,8 @@ class Diagnostic(NamedTuple):
         if (is_breach := is_past & ~np.asarray(found.excused)).any():
             yield self._breach(found, is_breach, limit)
         if (is_excused := is_past & found.excused).any():
-            lenient = self._replace(fact=self.excuse, cure="", breach="warn")
+            legend = self.excused_legend or self.legend
+            lenient = self._replace(fact=self.excuse, cure="", breach="warn", legend=legend)
             yield lenient._breach(found, is_excused, limit)
 
     def _extreme(self, found: Measured, among: Array) -> tuple[float, str | None]:

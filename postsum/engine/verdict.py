@@ -18,6 +18,7 @@ def findings_for(reported: Evidence, whole_fit: WholeFit | None, are_stored: boo
     """If the rows `are_stored`, one with a variable's name is that variable, as `check` sees it."""
     if whole_fit is None:
         return diagnose(reported)
+    reported = reported._replace(among=max(reported.among, whole_fit.variables.size))
     seen = reported if are_stored and reported.draws is whole_fit.draws else None
     failures = failures_of(whole_fit, reported.limits, seen)
     return failures + [found for found in diagnose(reported) if not _is_covered(found, failures)]

@@ -54,6 +54,18 @@ def rhat(chains: Array) -> Floats:
     return np.where(_is_constant(chains, variance + between), np.nan, ratio)
 
 
+def disagreement(chains: Array) -> Floats:
+    """Among chains that mix alike, about chi-squared with one degree fewer than there are chains.
+
+    It is the variance of their means, in units of what each one's own ESS would lead us to expect.
+    """
+    count = chains.shape[1]
+    means = chains.mean(axis=2)
+    centred = chains - means[:, :, None]
+    within = centred.var(axis=2, ddof=1).mean(axis=1)
+    return np.asarray((count - 1) * means.var(axis=1, ddof=1) / within * ess(centred) / count)
+
+
 def _is_constant(chains: Array, variance: Floats) -> Bools:
     """Rounding can leave equal draws a tiny variance, so the smallest are checked exactly."""
     constant = np.asarray(variance <= (1e-10 * chains[:, 0, 0]) ** 2)

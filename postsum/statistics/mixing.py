@@ -7,7 +7,7 @@ import numpy as np
 
 from postsum.arrays import Array, Floats, lazy
 from postsum.statistics.chains import Chains
-from postsum.statistics.ess import ess, rhat
+from postsum.statistics.ess import disagreement, ess, rhat
 from postsum.statistics.ranks import normal_scores
 from postsum.statistics.sample import Sample, pick
 
@@ -46,6 +46,14 @@ class Mixing:
         bulk = rhat(self._bulk_scores)
         folded = np.where(np.isfinite(self._cut.median), rhat(self._folded_scores()), np.nan)
         return np.where(np.isnan(self._raw.minimum), np.nan, np.fmax(bulk, folded))
+
+    @lazy
+    def rhat_chance(self) -> Floats:
+        """The probability that healthy chains would differ as much, in place or in spread."""
+        from scipy.special import chdtrc
+
+        worst = np.fmax(disagreement(self._bulk_scores), disagreement(self._folded_scores()))
+        return np.asarray(chdtrc(2 * self._chains.count - 1, worst), float)
 
     @lazy
     def indicator_rhat(self) -> Floats:
