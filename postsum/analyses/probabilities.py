@@ -36,6 +36,7 @@ _INDICATOR: dict[str, Measure] = {
 _WORST: dict[str, np.ufunc] = {
     "rhat": np.fmax,
     "rhat_chance": np.fmin,
+    "is_frozen": np.fmax,
     "ess_bulk": np.fmin,
     "ess_tail": np.fmin,
     "is_infinite": np.logical_or,
@@ -96,7 +97,7 @@ class Probabilities:
     def _add_operands(self) -> None:
         """An event's diagnostics are the worst of its indicator's and its operands'."""
         figures, size = self.figures, len(self.names)
-        figures |= {"ess_bulk": np.full(size, np.nan), "ess_tail": np.full(size, np.nan)}
+        figures |= {name: np.full(size, np.nan) for name in _WORST if name not in figures}
         figures["is_constant"] = np.zeros(size, bool)
         spans = [slice(*ends) for ends in zip(self._starts, self._starts[1:], strict=False)]
         uses = [

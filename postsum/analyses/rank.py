@@ -61,6 +61,7 @@ def rank(selected: Selected, request: Contrast) -> Report:
 
     figures = ranks | {name: losses[name] for name in ("heavy_k", "is_infinite")}
     figures["is_constant"] = np.zeros(quantity.size, bool)  # a clear winner is no fault
+    del figures["is_frozen"]  # ties make ranks fractions, but they are discrete
     report = diagnosed_report(request, selected, quantity.names(), columns, figures)
     report.details["lower_is_better"] = request.lower_is_better
     report.wording = [

@@ -139,6 +139,7 @@ def _heavy_k(block: Block) -> Floats:
     return np.fmax(block.pareto_k(only_heavy=True), np.where(block.ess_tail > 0, -np.inf, np.nan))
 
 
+_SEE_THE_TRACES = "See `postsum plot --kind trace`; run longer, or reparameterize the model."
 _LOW_ESS = Diagnostic(
     "low_ess",
     "",
@@ -171,7 +172,7 @@ DIAGNOSTICS = {
         "high_rhat",
         "R-hat is above {limit} for {names} (up to {value}): the chains disagree, or one is stuck "
         "or drifting.",
-        "See `postsum plot --kind trace`; run longer, or reparameterize the model.",
+        _SEE_THE_TRACES,
         _rhat,
         limit=lambda evidence: evidence.limits.max_rhat or MAX_RHAT,
         kind=Kind.RHAT,
@@ -205,6 +206,19 @@ DIAGNOSTICS = {
         _too_few,
         spoils=_CONVERGENCE,
         legend="too few draws",
+    ),
+    "frozen_chain": Diagnostic(
+        "high_rhat",
+        "A chain is frozen at one value for {names}.",
+        _SEE_THE_TRACES,
+        _rows("is_frozen"),
+        spoils=("rhat",),
+        legend="a chain is frozen",
+        figures={
+            "is_frozen": lambda block: block.sampler_diagnostic(
+                lambda m: m.has_frozen_chain.astype(float)
+            )
+        },
     ),
     "never_moved": Diagnostic(
         "constant",

@@ -5,13 +5,15 @@ The definitions are those of Vehtari et al. (2021), as R's posterior implements 
 
 import numpy as np
 
-from postsum.arrays import Array, Floats, lazy
+from postsum.arrays import Array, Bools, Floats, lazy
 from postsum.statistics.chains import Chains
 from postsum.statistics.ess import disagreement, ess, rhat
 from postsum.statistics.ranks import normal_scores
 from postsum.statistics.sample import Sample, pick
 
 _ONE_SIGMA = np.array([0.1586553, 0.8413447])
+_MOST_DISCRETE_VALUES = 10
+_UNLIKELY = 0.001
 
 
 class Mixing:
@@ -59,6 +61,17 @@ class Mixing:
     def indicator_rhat(self) -> Floats:
         """Ranking and folding do nothing to draws of 0 and 1."""
         return rhat(self._chains.split(self._cut.values))
+
+    @lazy
+    def has_frozen_chain(self) -> Bools:
+        """Whether half a chain stands still, in a variable that elsewhere moves continuously."""
+        halves = self._chains.split(self._cut.values)
+        is_frozen = np.any(halves[:, :, 0] == halves[:, :, -1], axis=1)  # a cheap first look
+        if is_frozen.any():
+            is_frozen &= ~self._raw.is_whole
+        for row in np.flatnonzero(is_frozen).tolist():
+            is_frozen[row] = _has_frozen_chain(halves[row])
+        return np.asarray(is_frozen)
 
     def _ess(self, series: Array) -> Floats:
         """With weights: the draws that would estimate the series' weighted mean as well.
@@ -127,6 +140,17 @@ class Mixing:
         positions[:, 0] = np.maximum(positions[:, 0] - 1, 0)
         low, high = pick(sample.sorted, positions).T
         return np.where(np.isnan(size[:, 0]), np.nan, (high - low) / 2)
+
+
+def _has_frozen_chain(chains: Floats) -> bool:
+    stays = chains[:, 1:] == chains[:, :-1]
+    is_still = stays.all(axis=1)
+    moving = chains[~is_still]
+    if not is_still.any() or len(np.unique(moving)) <= _MOST_DISCRETE_VALUES:
+        return False
+    is_spike = np.isin(moving, chains[is_still, 0]).mean() >= 0.5  # as in a spike and slab
+    by_rejections = len(chains) * stays.mean() ** stays.shape[1]  # as in short Metropolis chains
+    return bool(not is_spike and by_rejections < _UNLIKELY)
 
 
 def wilson_bounds(probability: Floats, size: Floats) -> tuple[Floats, Floats]:

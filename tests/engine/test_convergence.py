@@ -4,7 +4,7 @@ from scipy import stats
 
 import postsum
 from postsum.statistics.ess import disagreement
-from tests.support import autoregressive
+from tests.support import autoregressive, codes, normal
 
 
 def checks(data, *quantities, **options):
@@ -56,3 +56,33 @@ def test_chance_explains_more_among_more_variables(variables, status):
 def test_an_rhat_from_1_05_is_never_put_down_to_chance():
     x = autoregressive(0.9, (200, 4, 100))
     assert checks({"x": x.reshape(200, -1).T}, chains=4, min_ess=0)["rhat"]["status"] == "fail"
+
+
+@pytest.mark.parametrize("chains", [2, 16, 200])
+@pytest.mark.parametrize("frozen", [slice(0, 100), slice(50, 100)], ids=["whole", "half"])
+def test_a_frozen_chain_fails_whatever_rhat_says(chains, frozen):
+    x = normal(size=100 * chains)
+    x[frozen] = 0.6745  # the median of |x|, which folding cannot see either
+    lenient = {"chains": chains, "max_rhat": 99, "min_ess": 0}
+    found = checks({"ok": normal(1, len(x)), "x": x}, **lenient)["rhat"]
+    assert (found["status"], found["worst"], "frozen" in found["message"]) == ("fail", "x", True)
+    assert not postsum.prob({"x": x}, "x > 9", exclude="x", require="count == 0", **lenient)
+
+
+RARE = normal(1) > 3
+RARE[:1000] = False
+
+
+@pytest.mark.parametrize(
+    "x",
+    [RARE, RARE / 3, RARE * normal(2), np.where(RARE, 7 * np.arange(4000), 3), 0 * RARE + 2.5],
+    ids=["event", "share", "spike and slab", "count", "constant"],
+)
+def test_discrete_variables_may_be_constant_in_a_chain(x):
+    assert postsum.check({"ok": normal(), "x": x}, chains=4)
+
+
+def test_rejections_in_many_short_chains_are_no_frozen_chain():
+    moves = np.cumsum(normal(1, 4000) > 0.5)  # accepted 3 times in 10
+    report = postsum.check({"x": normal()[moves]}, chains=200, max_rhat=99, min_ess=0)
+    assert "high_rhat" not in codes(report)
