@@ -60,6 +60,9 @@ class CheckLimits(Options, group="What can be trusted"):
     min_ess: float = option(400, "400", "The least effective sample size, in all.", number(0))
     max_divergences: int = option(0, "0", "The most divergences to accept.", number(0, whole=True))
     min_ebfmi: float = option(0.3, "0.3", "The least E-BFMI of any chain.", number(0))
+    superchains: int | None = option(
+        None, "K", "Many short chains in K groups: use the nested R-hat.", number(2, whole=True)
+    )
     skip_missing: bool = option(False, "", "Use the draws that are not NaN.")
 
 

@@ -22,7 +22,7 @@ from postsum.report import text_column
 
 
 def _indicator_rhat(block: Block) -> Floats:
-    return block.sampler_diagnostic(lambda mixing: mixing.indicator_rhat)
+    return block.rhat_by(lambda mixing: mixing.indicator_rhat)
 
 
 _INDICATOR: dict[str, Measure] = {

@@ -7,11 +7,13 @@ import numpy as np
 
 from postsum.arrays import Array, Bools, Floats, lazy
 from postsum.draws.draws import Draws
+from postsum.errors import PostsumError
 from postsum.options import CheckLimits
 from postsum.statistics import tails
 from postsum.statistics.chains import Chains
 from postsum.statistics.mixing import Mixing
 from postsum.statistics.sample import Sample, WeightedSample
+from postsum.text import counted
 
 T = TypeVar("T")
 
@@ -34,6 +36,12 @@ class Layout(NamedTuple):
         mask = None if mask is None or mask.all() else mask
         approximate = draws.run.approximation is not None
         chains = Chains(draws.chain_lengths)
+        if chains.count % (limits.superchains or 1):
+            raise PostsumError(
+                f"--superchains {limits.superchains} does not divide the input's "
+                f"{counted(chains.count, 'chain')} into equal groups.",
+                "Give the number of groups. If the chains are stacked, pass --chains too.",
+            )
         return cls(chains, draws.weights, mask, draws.exact, approximate, limits)
 
     def where(self, kept: Bools) -> "Layout":
@@ -107,7 +115,14 @@ class Block:
 
     @lazy
     def rhat(self) -> Floats:
-        return self.sampler_diagnostic(lambda mixing: mixing.rhat)
+        return self.rhat_by(lambda mixing: mixing.rhat)
+
+    def rhat_by(self, usual: Callable[[Mixing], Floats]) -> Floats:
+        """With superchains it is the nested R-hat instead, which needs only one draw of each."""
+        layout = self.layout
+        if layout.limits.superchains and not (layout.exact or layout.approximate):
+            return self.mixing.nested_rhat(layout.limits.superchains)
+        return self.sampler_diagnostic(usual)
 
     def pareto_k(self, only_heavy: bool = False) -> Floats:
         """With weights, the tails that matter to a mean are those of `w * (x - mean)`."""

@@ -48,7 +48,7 @@ def rhat_chance(block: Block, rhat: Floats) -> Floats:
     limits = block.layout.limits
     chance = np.where(rhat > MAX_RHAT, 0, np.nan)
     rows = np.flatnonzero((rhat > MAX_RHAT) & (rhat < _MOST_RHAT_BY_CHANCE))
-    if len(rows) and limits.max_rhat is None:
+    if len(rows) and limits.max_rhat is None and not limits.superchains:
         rows = rows[~(np.fmin(block.ess_bulk, block.ess_tail)[rows] < limits.min_ess)]
         if len(rows):
             chance[rows] = block.like(block.raw.values[rows]).mixing.rhat_chance
@@ -61,9 +61,23 @@ def _rhat(evidence: Evidence) -> Measured:
     return Measured(figures["rhat"], evidence.names, True, by_chance, counted(judged, "variable"))
 
 
+def _ess(figure: str) -> Measuring:
+    """Chains of a superchain that are too short for an ESS count as one draw each."""
+
+    def measure(evidence: Evidence) -> Measured:
+        ess = evidence.figures[figure]
+        if evidence.limits.superchains:
+            is_short = evidence.figures["shortest_chain"] < FEWEST_PER_CHAIN
+            ess = np.where(is_short, len(evidence.draws.chain_lengths), ess)
+        return Measured(ess, evidence.names, are_rows=True)
+
+    return measure
+
+
 def _too_few(evidence: Evidence) -> Measured:
     size, shortest = evidence.figures["size"], evidence.figures["shortest_chain"]
-    is_few, is_short = size < FEWEST_DRAWS, shortest < FEWEST_PER_CHAIN
+    is_few = size < FEWEST_DRAWS
+    is_short = (shortest < FEWEST_PER_CHAIN) & (not evidence.limits.superchains)
     causes = []
     if is_few.any():
         causes.append(f"The figures rest on as few as {counted(int(size.min()), 'draw')}.")
@@ -189,13 +203,13 @@ DIAGNOSTICS = {
     ),
     "ess_bulk": _LOW_ESS._replace(
         fact="The bulk effective sample size is below {limit} for {names} (down to {value}).",
-        measure=_rows("ess_bulk"),
+        measure=_ess("ess_bulk"),
         check="ess_bulk",
         figures={"ess_bulk": lambda block: block.ess_bulk},
     ),
     "ess_tail": _LOW_ESS._replace(
         fact="The tail effective sample size is below {limit} for {names} (down to {value}).",
-        measure=_rows("ess_tail"),
+        measure=_ess("ess_tail"),
         check="ess_tail",
         figures={"ess_tail": lambda block: block.ess_tail},
     ),

@@ -54,6 +54,17 @@ def rhat(chains: Array) -> Floats:
     return np.where(_is_constant(chains, variance + between), np.nan, ratio)
 
 
+def nested_rhat(chains: Floats, superchains: int) -> Floats:
+    """Margossian et al. (2024), for whole chains in consecutive groups with a common start."""
+    variables, count, draws = chains.shape
+    groups = chains.reshape(variables, superchains, count // superchains, draws)
+    means = groups.mean(axis=3)
+    within_chain = groups.var(axis=3, ddof=1).mean(axis=2) if draws > 1 else 0
+    between_chains = means.var(axis=2, ddof=1) if count > superchains else np.zeros(means.shape[:2])
+    within = np.mean(within_chain + between_chains, axis=1)
+    return np.asarray(np.sqrt(1 + means.mean(axis=2).var(axis=1, ddof=1) / within))
+
+
 def disagreement(chains: Array) -> Floats:
     """Among chains that mix alike, about chi-squared with one degree fewer than there are chains.
 

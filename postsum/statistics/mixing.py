@@ -7,7 +7,7 @@ import numpy as np
 
 from postsum.arrays import Array, Bools, Floats, lazy
 from postsum.statistics.chains import Chains
-from postsum.statistics.ess import disagreement, ess, rhat
+from postsum.statistics.ess import disagreement, ess, nested_rhat, rhat
 from postsum.statistics.ranks import normal_scores
 from postsum.statistics.sample import Sample, pick
 
@@ -48,6 +48,13 @@ class Mixing:
         bulk = rhat(self._bulk_scores)
         folded = np.where(np.isfinite(self._cut.median), rhat(self._folded_scores()), np.nan)
         return np.where(np.isnan(self._raw.minimum), np.nan, np.fmax(bulk, folded))
+
+    def nested_rhat(self, superchains: int) -> Floats:
+        """NaN if missing draws took a whole chain away."""
+        if self._chains.count % superchains:
+            return np.full(self._cut.rows, np.nan)
+        chains = self._cut.standardized.reshape(self._cut.rows, self._chains.count, -1)
+        return nested_rhat(chains, superchains)
 
     @lazy
     def rhat_chance(self) -> Floats:

@@ -86,3 +86,29 @@ def test_rejections_in_many_short_chains_are_no_frozen_chain():
     moves = np.cumsum(normal(1, 4000) > 0.5)  # accepted 3 times in 10
     report = postsum.check({"x": normal()[moves]}, chains=200, max_rhat=99, min_ess=0)
     assert "high_rhat" not in codes(report)
+
+
+@pytest.mark.parametrize(("chains", "draws"), [(512, 1), (128, 20), (8, 200)])
+@pytest.mark.parametrize(("apart", "status"), [(0, "pass"), (0.5, "fail")])
+def test_superchains_give_the_nested_rhat(chains, draws, apart, status):
+    x = normal(size=(8, chains // 8, draws)) + apart * normal(1, (8, 1, 1))
+    x -= x.mean(axis=(1, 2), keepdims=True) * (0 if apart else 0.5)
+    within = [
+        (np.var(group.mean(axis=1), ddof=1) if chains > 8 else 0)
+        + (np.mean([np.var(chain, ddof=1) for chain in group]) if draws > 1 else 0)
+        for group in x
+    ]
+    expected = np.sqrt(1 + np.var(x.mean(axis=(1, 2)), ddof=1) / np.mean(within))
+    options = {"chains": chains, "superchains": 8}
+    found = checks({"x": x.ravel()}, **options)["rhat"]
+    assert (found["value"], found["status"]) == (pytest.approx(expected), status)
+    assert postsum.summarize({"x": x.ravel()}, **options)["rhat"] == pytest.approx([expected])
+    gate = postsum.prob({"x": x.ravel()}, "x > 0", require="count > 0", **options)
+    assert gate.passed == (status == "pass")
+
+
+def test_superchains_need_equal_groups_and_enough_chains():
+    with pytest.raises(postsum.PostsumError, match="4 chains"):
+        postsum.check({"x": normal()}, chains=4, superchains=3)
+    found = checks({"x": normal(size=384)}, chains=128, superchains=2)["ess_bulk"]
+    assert (found["status"], found["value"]) == ("fail", 128)
