@@ -49,6 +49,15 @@ class Request(Selection, CheckLimits, Output, Load):
         return type(self).__name__.lower()
 
     @property
+    def gives_verdict(self) -> bool:
+        return False
+
+    def validate(self) -> None:
+        super().validate()
+        if not self.gives_verdict:
+            self.refuse(["need"], "it goes with `check` or --require")
+
+    @property
     def other_fits(self) -> list[tuple[str, Any]]:
         """Further draws to open, each for the analysis's argument of that name."""
         return []
@@ -58,6 +67,10 @@ class Reporting(Gate, Table, Request):
     """A command whose result is rows."""
 
     has_named_columns = False  # whether quantities become columns, which --stats may then pick
+
+    @property
+    def gives_verdict(self) -> bool:
+        return bool(self.require)
 
     def validate(self) -> None:
         super().validate()
@@ -200,6 +213,10 @@ class Check(Reporting):
     postsum check fit_*.csv --exclude y_rep --junit checks.xml
     postsum check fit_*.csv --max-rhat 1.05 --min-ess 1000
     """
+
+    @property
+    def gives_verdict(self) -> bool:
+        return True
 
 
 class Plot(OneLevel, Request):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from postsum.declare import Options, Unfit, number, option, path
@@ -19,6 +20,27 @@ def level(given: Any) -> float:
     if not 0 < share < 1:
         raise Unfit("above 0 and below 1, written as 0.95, 95 or 95%")
     return share
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """A count, or a percentage of some total."""
+
+    amount: float = 0
+    is_percentage: bool = False
+
+    def of(self, total: int) -> int:
+        return int(round(self.amount * total / 100, 6) if self.is_percentage else self.amount)
+
+
+def allowance(given: Any) -> Allowance:
+    text = str(given).strip()
+    try:
+        if text.endswith("%"):
+            return Allowance(number(0, 100)(text[:-1]), is_percentage=True)
+        return Allowance(number(0, whole=True)(text))
+    except Unfit:
+        raise Unfit("a whole number from 0, or a share such as 1%") from None
 
 
 def source_of(field: str) -> str:
@@ -58,8 +80,13 @@ class Intervals(Options, group="Intervals"):
 class CheckLimits(Options, group="What can be trusted"):
     max_rhat: float | None = option(None, "1.01", "The highest R-hat to trust.", number(1))
     min_ess: float = option(400, "400", "The least effective sample size, in all.", number(0))
-    max_divergences: int = option(0, "0", "The most divergences to accept.", number(0, whole=True))
+    max_divergences: Allowance = option(
+        Allowance(), "0", "The most divergences to accept: a count, or a share as 1%.", allowance
+    )
     min_ebfmi: float = option(0.3, "0.3", "The least E-BFMI of any chain.", number(0))
+    need: Sequence[str] = option(
+        (), "CHECK", "Fail this check where the input cannot support it.", separator=","
+    )
     superchains: int | None = option(
         None, "K", "Many short chains in K groups: use the nested R-hat.", number(2, whole=True)
     )

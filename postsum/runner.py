@@ -41,7 +41,7 @@ def run(request: Request, data: Any, terminal: Terminal | None = None) -> Report
 
 def _finisher(request: Reporting) -> Callable[[Report], None]:
     """What follows every analysis that reports: the baseline, the rules and --stats."""
-    if is_gated := request.require or request.allow or request.baseline:
+    if is_gated := request.require or request.allow or request.need or request.baseline:
         from postsum.analyses import baseline, gates
 
         gates.check_gate(request)

@@ -6,17 +6,17 @@ from itertools import product
 import numpy as np
 
 from postsum.arrays import Array, Bools, Floats
+from postsum.commands import Reporting
 from postsum.draws.draws import Draws
 from postsum.draws.names import Names
 from postsum.draws.store import InMemory
-from postsum.engine.diagnostics import CODES, DIAGNOSTICS
+from postsum.engine.diagnostics import CHECKS, CODES, DIAGNOSTICS
 from postsum.errors import PostsumError, chosen
 from postsum.expressions.evaluate import evaluate
 from postsum.expressions.grid import Grid
 from postsum.expressions.scope import Scope
 from postsum.expressions.syntax import error_at, parse
 from postsum.findings import STATUSES, blocking_codes
-from postsum.options import Gate
 from postsum.report import Report, Requirement
 from postsum.text import listed
 from postsum.workspace import Workspace
@@ -24,10 +24,12 @@ from postsum.workspace import Workspace
 _MOST_VARIED_FIELDS = 6
 
 
-def check_gate(gate: Gate) -> None:
+def check_gate(gate: Reporting) -> None:
     """Refuse a bad gate before the slow work."""
     for code in gate.allow:
         chosen(dict.fromkeys((*CODES, "all")), code, "--allow")
+    for check in gate.need:
+        chosen(dict.fromkeys(CHECKS), check, "--need")
     for rule in gate.require:
         source, _, target = parse(rule)
         if target is not None:

@@ -12,7 +12,7 @@ from postsum.engine import run_facts
 from postsum.engine.block import Block
 from postsum.engine.judge import Diagnostic, Evidence, Measured
 from postsum.fields import Kind, Measure
-from postsum.findings import Finding
+from postsum.findings import Finding, checks_of
 from postsum.statistics.chains import FEWEST_PER_CHAIN
 from postsum.statistics.tails import HEAVY, weights_pareto_k
 from postsum.text import counted, listed
@@ -102,9 +102,13 @@ def _divergences(evidence: Evidence) -> Measured | None:
     return found and found._replace(detail=f"{evidence.draws.count:,}")
 
 
+def _most_divergences(evidence: Evidence) -> int:
+    return evidence.limits.max_divergences.of(evidence.draws.count)
+
+
 def _accepted_divergences(evidence: Evidence) -> Measured | None:
     found = _divergences(evidence)
-    return found if found and found.values.sum() <= evidence.limits.max_divergences else None
+    return found if found and found.values.sum() <= _most_divergences(evidence) else None
 
 
 def _incomplete(evidence: Evidence) -> Measured | None:
@@ -244,7 +248,7 @@ DIAGNOSTICS = {
     ),
     "divergences": _DIVERGENCES._replace(
         measure=_divergences,
-        limit=lambda evidence: evidence.limits.max_divergences,
+        limit=_most_divergences,
         check="divergences",
         why_not="The input does not record divergences.",
     ),
@@ -378,7 +382,12 @@ DIAGNOSTICS = {
         is_optional=True,
         is_for_tables=True,
     ),
-    # An analysis raises each of the rest itself.
+    # The rest have no measure: each is raised by the code that meets it.
+    "skipped_check": Diagnostic(
+        "skipped_check",
+        "--need asks for the {check} check, which was skipped. {why_not}",
+        legend="a check that is needed was skipped",
+    ),
     "too_few_for_joint": Diagnostic(
         "too_few_draws",
         "{count:,} simultaneous intervals need more than {draws:,} draws: these reach the most "
@@ -432,4 +441,12 @@ def measures_for(doubts: Collection[str] = ()) -> dict[str, Measure]:
 
 
 def diagnose(evidence: Evidence) -> list[Finding]:
-    return [found for diagnostic in DIAGNOSTICS.values() for found in diagnostic.judge(evidence)]
+    findings = [found for row in DIAGNOSTICS.values() for found in row.judge(evidence)]
+    needed = evidence.limits.need if evidence.is_whole_fit else ()
+    return findings + [
+        DIAGNOSTICS["skipped_check"]
+        .about(check=found.check, why_not=found.fact)
+        ._replace(spoils=[found.check])
+        for found in checks_of(findings)
+        if found.status == "skipped" and found.check in needed
+    ]

@@ -19,7 +19,8 @@ def findings_for(reported: Evidence, whole_fit: WholeFit | None, are_stored: boo
     if whole_fit is None:
         return diagnose(reported)
     reported = reported._replace(among=max(reported.among, whole_fit.variables.size))
-    seen = reported if are_stored and reported.draws is whole_fit.draws else None
+    is_complete = reported.figures.keys() >= measures_for(reported.limits.need).keys()
+    seen = reported if are_stored and is_complete and reported.draws is whole_fit.draws else None
     failures = failures_of(whole_fit, reported.limits, seen)
     return failures + [found for found in diagnose(reported) if not _is_covered(found, failures)]
 
@@ -35,7 +36,9 @@ def failures_of(
     new = np.flatnonzero([name not in row_of for name in names])
     parts = []
     if len(new):
-        found = measure(draws, variables.only(new), measures_for(), Layout.of(draws, limits))
+        found = measure(
+            draws, variables.only(new), measures_for(limits.need), Layout.of(draws, limits)
+        )
         parts.append(found | {"name": text_column(names)[new]})
     if seen and old:
         found = seen.figures | {"name": text_column(seen.names)}

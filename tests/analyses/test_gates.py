@@ -213,3 +213,21 @@ def test_another_kind_of_interval_is_no_baseline(run):
         "summarize", JUDGMENTS, "sigma", "--method", "hdi", "--baseline", "old.json", "--json"
     ).rows["sigma"]
     assert (found["baseline_lower"], found["shift"]) == (None, 0)
+
+
+@pytest.mark.parametrize(("limit", "most"), [("1%", 40), ("0.29%", 11), ("0.3%", 12), ("11", 11)])
+def test_divergences_may_be_a_share_of_the_transitions(run, write, limit, most):
+    file = write(as_csv(x=X.ravel(), divergent__=np.arange(4000) < 12))
+    outcome = run("check", file, "--max-divergences", limit, "--json")
+    assert (outcome.rows["divergences"]["limit"], outcome.status) == (most, int(most < 12))
+    assert outcome.codes == {"divergences"}
+
+
+@pytest.mark.parametrize("command", [["check"], ["summarize", "--require", "mean < 9"]])
+def test_a_needed_check_fails_where_it_would_be_skipped(run, write, command):
+    arguments = [*command, write(as_csv(x=X.ravel())), "--json", "--need"]
+    outcome = run(arguments, "divergences", "--allow", "divergences")
+    assert (outcome.status, outcome.codes) == (1, {"skipped_check"})
+    assert run(arguments, "rhat,heavy_tail", "--stats", "name").status == 0
+    assert run(arguments, "divergence").refused("divergences")
+    assert run("summarize", "draws.csv", "--need", "rhat").refused("--require")
