@@ -40,7 +40,6 @@ _WORST: dict[str, np.ufunc] = {
     "ess_bulk": np.fmin,
     "ess_tail": np.fmin,
     "is_infinite": np.logical_or,
-    "is_constant": np.logical_or,
 }
 
 
@@ -98,13 +97,13 @@ class Probabilities:
         """An event's diagnostics are the worst of its indicator's and its operands'."""
         figures, size = self.figures, len(self.names)
         figures |= {name: np.full(size, np.nan) for name in _WORST if name not in figures}
-        figures["is_constant"] = np.zeros(size, bool)
         spans = [slice(*ends) for ends in zip(self._starts, self._starts[1:], strict=False)]
         uses = [
             (span, operand)
             for span, part in zip(spans, self.events.parts, strict=True)
             for operand in (*part.operands, *self._condition.operands)
         ]
+        is_constant, has_operands = np.ones(size, bool), np.zeros(size, bool)
         if uses:
             joined, offsets = _distinct([operand.quantity for _, operand in uses])
             found = measure(self.draws, joined, measures_for(), self._layout)
@@ -112,6 +111,9 @@ class Probabilities:
                 for name, worst in _WORST.items():
                     own = worst.reduce(found[name][offset + operand.rows], axis=1)
                     figures[name][span] = worst(figures[name][span], own)
+                is_constant[span] &= found["is_constant"][offset + operand.rows].all(axis=1)
+                has_operands[span] = True
+        figures["is_constant"] = is_constant & has_operands  # one fixed side is only a threshold
         figures["operand_ess"] = np.fmin(figures["ess_bulk"], figures["ess_tail"])
         figures["ess_bulk"] = np.fmin(figures["ess_bulk"], figures["indicator_ess"])
 

@@ -231,3 +231,9 @@ def test_a_needed_check_fails_where_it_would_be_skipped(run, write, command):
     assert run(arguments, "rhat,heavy_tail", "--stats", "name").status == 0
     assert run(arguments, "divergence").refused("divergences")
     assert run("summarize", "draws.csv", "--need", "rhat").refused("--require")
+
+
+def test_an_event_may_compare_with_a_constant_variable(run, write):
+    file = write(as_csv(x=X.ravel(), seen=np.full(4000, 0.1)))
+    assert run("prob", file, "x > seen", "--json").codes == set()
+    assert run("prob", file, "seen > 0", "--json").codes == {"constant"}
