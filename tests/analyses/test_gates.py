@@ -237,3 +237,30 @@ def test_an_event_may_compare_with_a_constant_variable(run, write):
     file = write(as_csv(x=X.ravel(), seen=np.full(4000, 0.1)))
     assert run("prob", file, "x > seen", "--json").codes == set()
     assert run("prob", file, "seen > 0", "--json").codes == {"constant"}
+
+
+@pytest.mark.parametrize(
+    ("rule", "is_met"),
+    [
+        ("max(median) == 5", True),
+        ("min(median) > 1", False),
+        ("mean(median) == 3 and sum(median) == 9", True),
+        ("any(median > 4) and not all(median > 4)", True),
+        ("any(median > 5)", False),
+        ("median >= max(median) - 4", True),
+        ("median >= max(median) - 3", False),
+        ("max(abs(median - mean(median))) == 2", True),
+        ('sum(name != "a" and median > 0) == 2', True),
+        ("max(median, 5) == 5", True),
+        ("max(rhat) < 2", False),
+    ],
+)
+def test_a_reduction_of_one_field_runs_down_the_rows(run, write, rule, is_met):
+    file = write("a,b,c\n1,3,5\n")
+    assert run("summarize", file, "--allow", "all", "--require", rule).status == 1 - is_met
+
+
+def test_a_rule_down_the_rows_can_be_a_close_call(run, write):
+    arguments = "contrast", write(as_csv(a=X.ravel(), b=normal(1))), "--rank", "--json", "--require"
+    assert "close_call" in run(*arguments, "max(p_best) > 0.51").codes
+    assert "close_call" not in run(*arguments, "max(p_best) > 0.6").codes

@@ -1,0 +1,89 @@
+"""A rule: an expression over the fields of a report, evaluated as if its rows were draws."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+import numpy as np
+
+from postsum.arrays import Array, Floats
+from postsum.draws.draws import Draws
+from postsum.draws.names import Names
+from postsum.draws.store import InMemory
+from postsum.errors import PostsumError
+from postsum.expressions.evaluate import evaluate
+from postsum.expressions.grid import Grid
+from postsum.expressions.scope import Scope
+from postsum.expressions.syntax import Node, parse
+from postsum.findings import STATUSES
+from postsum.workspace import Workspace
+
+_DOWN_THE_ROWS: dict[str, Callable[[Floats], Array]] = {
+    "max": np.max,
+    "min": np.min,
+    "mean": np.mean,
+    "sum": np.sum,
+    "any": lambda values: np.max(np.sign(abs(values))),
+    "all": lambda values: np.min(np.sign(abs(values))),
+}
+
+
+class Rule:
+    """`used` names the columns that it reads."""
+
+    def __init__(self, text: str, columns: Mapping[str, Array], workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._reductions: dict[str, tuple[Callable[[Floats], Array], Rule]] = {}
+        source, tree, _ = parse(text.strip())
+        # A reduction down the rows becomes one more field, which is the same in every row.
+        for call in reversed(list(_reductions_in(tree))):
+            name = source[call.start : call.end].replace("`", "'")
+            inner = Rule(source[call.start + len(call.value) : call.end], columns, workspace)
+            self._reductions[name] = _DOWN_THE_ROWS[call.value], inner
+            field = f"(`{name}` == 1)" if call.value in ("any", "all") else f"`{name}`"
+            source = source[: call.start] + field + source[call.end :]
+        self._names = Names([*columns, *self._reductions])
+        scope = Scope(self._names, Grid(), noun="field")
+        self._quantity = evaluate(source, scope)
+        if self._quantity.size != 1:
+            raise PostsumError(f"In --require, '{text}' is not one value for each row.")
+        self.is_event = self._quantity.is_event
+        self._own = [self._names.all[column] for column in sorted(scope.used)]
+        inner_used = (name for _, rule in self._reductions.values() for name in rule.used)
+        self.used = [name for name in dict.fromkeys([*self._own, *inner_used]) if name in columns]
+
+    def values(self, columns: Mapping[str, Array]) -> Floats:
+        """For each row; NaN where a null leaves it open."""
+        count = len(columns["name"])
+        codes: dict[str, int] = {word: code for code, word in enumerate(STATUSES)}
+        table, text = np.zeros((len(self._names.all), count)), set()
+        for name in self._own:
+            place = self._names.column_of[name]
+            if name in self._reductions:
+                reduce, inner = self._reductions[name]
+                table[place] = reduce(inner.values(columns))
+            elif columns[name].dtype == object:
+                words = columns[name].tolist()
+                table[place] = [
+                    np.nan if w is None else codes.setdefault(w, len(codes)) for w in words
+                ]
+                text.add(place)
+            else:
+                table[place] = np.where(np.isfinite(columns[name]), columns[name], np.nan)
+        rows = Draws(
+            self._names,
+            InMemory(table),
+            (count,),
+            self._workspace,
+            text_columns=frozenset(text),
+            classes=list(codes),
+        )
+        return np.asarray(self._quantity.values(rows, np.arange(1))[0])
+
+
+def _reductions_in(node: Node) -> Iterator[Node]:
+    """From left to right. With several arguments, these functions work within a row as ever."""
+    is_of_one = len(node.children) == 1 and node.children[0].kind != "list"
+    if node.kind == "call" and node.value in _DOWN_THE_ROWS and is_of_one:
+        yield node
+    else:
+        for child in node.children:
+            yield from _reductions_in(child)
