@@ -79,10 +79,14 @@ def _twins(report: Report, baseline: Rows) -> Rows:
     """For each row of the report, the baseline's, or an empty one."""
     keys = [name for name, column in report.columns.items() if column.field.is_key]
     keys = ["name", *(key for key in keys if all(key in row for row in baseline))]
-    by_key = {tuple(row[key] for key in keys): row for row in baseline}
-    return [
-        by_key.get(own, {}) for own in zip(*(report[key].tolist() for key in keys), strict=True)
-    ]
+    rows = list(zip(*(report[key].tolist() for key in keys), strict=True))
+    exact = {tuple(row[key] for key in keys): row for row in baseline}
+    loose = {(_unspaced(name), *rest): row for (name, *rest), row in exact.items()}
+    return [exact.get(own) or loose.get((_unspaced(own[0]), *own[1:]), {}) for own in rows]
+
+
+def _unspaced(name: str) -> str:
+    return "".join(name.split())
 
 
 def _figures(twins: Rows, name: str) -> Floats:

@@ -264,3 +264,15 @@ def test_a_rule_down_the_rows_can_be_a_close_call(run, write):
     arguments = "contrast", write(as_csv(a=X.ravel(), b=normal(1))), "--rank", "--json", "--require"
     assert "close_call" in run(*arguments, "max(p_best) > 0.51").codes
     assert "close_call" not in run(*arguments, "max(p_best) > 0.6").codes
+
+
+def test_a_baseline_matches_names_whatever_their_spacing_and_is_never_overwritten(run):
+    run("summarize", JUDGMENTS, "p[1]-p[2]", "-o", "old.json")
+    arguments, kept = (
+        ["summarize", JUDGMENTS, "--baseline", "old.json"],
+        Path("old.json").read_text(),
+    )
+    assert run(*arguments, "p[1] - p[2]", "--json").rows["p[1] - p[2]"]["shift"] == 0
+    for output in ("-o", "--junit"):
+        assert run(*arguments, output, "old.json").refused("is an input")
+    assert Path("old.json").read_text() == kept
