@@ -8,6 +8,8 @@ import numpy as np
 
 from postsum.analyses.tabulate import Outcome
 from postsum.commands import Reporting, Request
+from postsum.draws.names import Names
+from postsum.engine.diagnostics import DIAGNOSTICS
 from postsum.errors import chosen
 from postsum.findings import waived
 from postsum.inputs import open_data, paths_in, read_claims
@@ -34,23 +36,25 @@ def run(request: Request, data: Any, terminal: Terminal | None = None) -> Report
         others = {name: open_data(given, request, workspace) for name, given in request.other_fits}
         outcome: Outcome = analysis(fit, request, **others)
         if finish:
-            finish(outcome.report)
+            finish(outcome.report, fit.names)
         publisher.publish(outcome)
     return outcome.report
 
 
-def _finisher(request: Reporting) -> Callable[[Report], None]:
+def _finisher(request: Reporting) -> Callable[[Report, Names], None]:
     """What follows every analysis that reports: the baseline, the rules and --stats."""
     if is_gated := request.require or request.allow or request.need or request.baseline:
-        from postsum.analyses import baseline, gates
+        from postsum.analyses import baseline, gates, vanished
 
         gates.check_gate(request)
         earlier = None if request.baseline is None else baseline.read_baseline(request.baseline)
 
-    def finish(report: Report) -> None:
+    def finish(report: Report, names: Names) -> None:
         if is_gated:
             if earlier is not None:
                 baseline.join_baseline(report, earlier)
+                if gone := vanished.vanished_rows(report, earlier, request, names):
+                    report.findings.append(DIAGNOSTICS["baseline_unmatched"].about(gone))
             report.findings = waived(report.findings, request.allow)
             gates.apply_rules(report, request.require)
         if request.stats:

@@ -81,11 +81,11 @@ def _twins(report: Report, baseline: Rows) -> Rows:
     keys = ["name", *(key for key in keys if all(key in row for row in baseline))]
     rows = list(zip(*(report[key].tolist() for key in keys), strict=True))
     exact = {tuple(row[key] for key in keys): row for row in baseline}
-    loose = {(_unspaced(name), *rest): row for (name, *rest), row in exact.items()}
-    return [exact.get(own) or loose.get((_unspaced(own[0]), *own[1:]), {}) for own in rows]
+    loose = {(unspaced(name), *rest): row for (name, *rest), row in exact.items()}
+    return [exact.get(own) or loose.get((unspaced(own[0]), *own[1:]), {}) for own in rows]
 
 
-def _unspaced(name: str) -> str:
+def unspaced(name: str) -> str:
     return "".join(name.split())
 
 

@@ -422,6 +422,11 @@ DIAGNOSTICS = {
         "For a density, multiply it by the spacing, or use an even grid.",
         breach="warn",
     ),
+    "baseline_unmatched": Diagnostic(
+        "baseline_unmatched",
+        "The baseline has {names}, which this fit no longer gives.",
+        "If that is as it should be, make a new baseline.",
+    ),
     "close_call": Diagnostic(
         "close_call",
         "For {names}, two Monte Carlo errors would overturn {rules}, so another seed could too.",

@@ -276,3 +276,34 @@ def test_a_baseline_matches_names_whatever_their_spacing_and_is_never_overwritte
     for output in ("-o", "--junit"):
         assert run(*arguments, output, "old.json").refused("is an input")
     assert Path("old.json").read_text() == kept
+
+
+@pytest.mark.parametrize(
+    ("command", "before", "now", "gone"),
+    [
+        ("summarize", ["p"], ["p"], ["p[C]"]),
+        ("summarize", [], [], ["p[C]"]),
+        ("summarize", ["b_*"], ["b_*"], ["b_y"]),
+        ("summarize", ["exp(p)"], ["exp( p )"], ["exp(p[C])"]),
+        ("summarize", ["e = exp(p)"], ["e = exp(p)"], ["e[C]"]),
+        ("contrast", ["p"], ["p"], ["p[A] - p[C]", "p[B] - p[C]"]),
+        ("prob", ["p > 0"], ["p > 0"], ["p[C] > 0"]),
+        ("summarize", [], ["p[A]"], []),
+        ("summarize", [], ["b_x"], []),
+        ("summarize", ["q"], ["q", "--exclude", "q[2]"], []),
+        ("summarize", ["e = exp(q)"], ["e = exp(q)", "--exclude", "e[2]"], []),
+        ("summarize", ["p", "exp(p)"], ["q"], []),
+    ],
+)
+def test_a_row_that_vanished_from_a_selected_array_fails_every_rule(
+    run, write, command, before, now, gone
+):
+    names = ["p[A]", "p[B]", "q[1]", "q[2]", "b_x", "p[C]", "b_y"]
+    columns = {name: normal(seed) for seed, name in enumerate(names)}
+    run(command, write(as_csv(**columns)), before, "-o", "old.json")
+    file = write(as_csv(**{name: columns[name] for name in names[:-2]}))
+    arguments = [command, file, *now, "--baseline", "old.json", "--json", "--require", "median < 9"]
+    outcome = run(arguments)
+    notices = {notice["code"]: notice["names"] for notice in outcome.report["notices"]}
+    assert (outcome.status, notices.get("baseline_unmatched", [])) == (int(bool(gone)), gone)
+    assert run(arguments, "--allow", "baseline_unmatched").status == 0
