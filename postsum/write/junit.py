@@ -16,15 +16,14 @@ def _xml_text(text: str) -> str:
 def render_junit(report: Report) -> str:
     cases = [(check.check, check.status, check.message) for check in report.checks]
     cases += [(r.rule, "pass" if r.passed else "fail", r.verdict) for r in report.requirements]
+    if not cases:  # CI servers take a file with no test for a fault
+        notices = " ".join(notice.message for notice in report.notices)
+        cases = [("report", "warn" if notices else "pass", notices)]
     statuses = [status for _, status, _ in cases]
-    counts = {
-        "tests": len(cases),
-        "failures": statuses.count("fail"),
-        "errors": 0,
-        "skipped": statuses.count("skipped"),
-    }
-    root = Element("testsuites", {key: str(count) for key, count in counts.items()})
-    suite = SubElement(root, "testsuite", root.attrib, name=f"postsum {report.command}")
+    totals = {"tests": str(len(cases)), "failures": str(statuses.count("fail")), "errors": "0"}
+    root = Element("testsuites", totals)  # Jenkins's schema allows `skipped` only on a suite
+    skipped = str(statuses.count("skipped"))
+    suite = SubElement(root, "testsuite", totals, skipped=skipped, name=f"postsum {report.command}")
     for name, status, message in cases:
         case = SubElement(
             suite, "testcase", classname=f"postsum.{report.command}", name=_xml_text(name)

@@ -307,3 +307,19 @@ def test_a_row_that_vanished_from_a_selected_array_fails_every_rule(
     notices = {notice["code"]: notice["names"] for notice in outcome.report["notices"]}
     assert (outcome.status, notices.get("baseline_unmatched", [])) == (int(bool(gone)), gone)
     assert run(arguments, "--allow", "baseline_unmatched").status == 0
+
+
+@pytest.mark.parametrize("command", [["check"], ["summarize"], ["prob", "--require", "count < 0"]])
+def test_junit_holds_a_test_case_and_only_what_jenkins_allows(run, write, command):
+    allowed = {
+        "testsuites": {"tests", "failures", "errors"},
+        "testsuite": {"name", "tests", "failures", "errors", "skipped"},
+        "testcase": {"name", "classname"},
+        "failure": {"message"},
+        "skipped": {"message"},
+        "system-out": set(),
+    }
+    run(command, write(as_csv(x=X.ravel(), fixed=np.ones(4000))), "--junit", "out.xml")
+    root = ElementTree.parse("out.xml").getroot()
+    assert all(set(element.attrib) == allowed[element.tag] for element in root.iter())
+    assert len(root.findall(".//testcase")) == int(root.get("tests")) > 0
