@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from postsum.engine.block import Block
 
 Measure = Callable[["Block"], "Array"]
+MAX_RHAT = 1.01
 
 
 class Kind(Enum):
@@ -53,6 +54,7 @@ class Field(NamedTuple):
     wording: str = ""
     heading: str = ""  # in a terminal, where its name is too long
     digits: int = 3
+    landmarks: tuple[float, ...] = ()  # values that rounding must not reach or cross
     is_key: bool = False
     is_for_people: bool = True
     is_monte_carlo: bool = False  # and so null for an exact table
@@ -130,7 +132,12 @@ STATISTICS = {
         label="ESS tail", measure=lambda block: block.ess_tail, doubts=("ess_tail",)
     ),
     "rhat": Field(
-        Kind.RHAT, "R-hat", lambda block: block.rhat, doubts=("rhat",), is_monte_carlo=True
+        Kind.RHAT,
+        "R-hat",
+        lambda block: block.rhat,
+        doubts=("rhat",),
+        landmarks=(MAX_RHAT,),
+        is_monte_carlo=True,
     ),
     "pareto_k": Field(Kind.FIGURE, "Pareto k", lambda block: block.pareto_k(), digits=2),
 }
@@ -160,7 +167,9 @@ FIELDS = STATISTICS | {
     "probability_upper": Field(Kind.BOUND, "P upper", heading="prob._upper", is_monte_carlo=True),
     "quantity": Field(Kind.TEXT, "Quantity", starts_panel=True),
     "prior_probability": Field(Kind.PROBABILITY, "Prior probability", starts_panel=True),
-    "bayes_factor": Field(Kind.FIGURE, "Bayes factor", wording="Bayes factor", digits=2),
+    "bayes_factor": Field(
+        Kind.FIGURE, "Bayes factor", wording="Bayes factor", digits=2, landmarks=(1,)
+    ),
     "bayes_factor_method": Field(Kind.TEXT, "Bayes factor method", heading="_by"),
     # Contrasts
     "a": Field(Kind.TEXT, "A", is_for_people=False),
@@ -176,10 +185,10 @@ FIELDS = STATISTICS | {
     "at_means": Field(Kind.ESTIMATE, "At means", wording="value at the means"),
     "prior_mean": Field(Kind.ESTIMATE, "Mean before", wording="mean before the update"),
     "prior_sd": Field(Kind.SPREAD, "SD before", wording="SD before the update"),
-    "prior": Field(Kind.MASS, "Prior", wording="prior probability"),
+    "prior": Field(Kind.MASS, "Prior", wording="prior probability", landmarks=(1,)),
     "likelihood": Field(Kind.FIGURE, "Likelihood"),
     "log_likelihood": Field(Kind.PLAIN, "Log likelihood", is_for_people=False),
-    "posterior": Field(Kind.MASS, "Posterior", wording="posterior probability"),
+    "posterior": Field(Kind.MASS, "Posterior", wording="posterior probability", landmarks=(1,)),
     # Checks
     "status": Field(Kind.STATUS, "Status"),
     "value": Field(Kind.FIGURE, "Value", digits=2),

@@ -1,10 +1,14 @@
 """Numbers rounded for people."""
 
 import math
+import re
+from collections.abc import Sequence
 
 NULL = "-"
 _MOST_DECIMALS = 6
 _MOST_WHOLE_DIGITS = 9
+_ALL_DIGITS = 17
+_NUMERAL = re.compile(r"[<>]?(-?[\d.]+(?:e[-+]\d+)?)")
 
 
 def magnitude(value: float) -> int:
@@ -36,20 +40,25 @@ def plain(value: float) -> str:
     return f"{value + 0.0:.8g}" if math.isfinite(value) else NULL
 
 
-def keeping_sign(value: float, place: int) -> str:
-    """An interval's end must not look like zero when it is not: its side of zero is the finding."""
-    text = to_place(value, place)
-    return significant(value, 1) if text != NULL and value != 0 and float(text) == 0 else text
+def on_its_side(text: str, value: float, landmarks: Sequence[float]) -> str:
+    """The text, with as many more digits as show which side of each landmark the value is on."""
+
+    def sides(number: float) -> list[int]:
+        return [(number > mark) - (number < mark) for mark in landmarks]
+
+    if not (shown := _NUMERAL.fullmatch(text)) or sides(float(shown[1])) == sides(value):
+        return text
+    known = len(re.sub(r"e.*|\D", "", shown[1]).lstrip("0"))
+    longer = (significant(value, digits) for digits in range(known + 1, _ALL_DIGITS))
+    return next((text for text in longer if sides(float(text)) == sides(value)), repr(value))
 
 
 def share(value: float, decimals: int) -> str:
-    """A probability that is never rounded to 0 or 1."""
+    """A probability, with a digit of its distance from 0 or 1 however small that is."""
     if not 0 < value < 1:
         return plain(value)
-    if value < 0.5 * 10**-decimals:
-        return significant(value, 1)
-    decimals = max(decimals, -magnitude(1 - value) if round(value, decimals) == 1 else 0)
-    return f"{value:.{decimals}f}"
+    distance = float(f"{min(value, 1 - value):.3e}")  # 1 - 0.9999 is a little under 0.0001
+    return to_place(value, min(-decimals, magnitude(distance)))
 
 
 def from_log(log_value: float, digits: int) -> str:

@@ -64,6 +64,7 @@ class Column(NamedTuple):
     plausible: tuple[Floats, Floats] | None = None
     follows: str | None = None
     logs: Floats | None = None  # of values that may be past the range of a float
+    landmarks: Sequence[float | Floats] = ()  # besides its field's, such as a rule's threshold
     kinds: Sequence[Kind] = ()  # where each row has its own
 
     @property
@@ -109,6 +110,7 @@ class Report:
     notes: list[Note] = field(default_factory=list)
     wording: list[Clause] = field(default_factory=list)
     intervals: Sequence[str] = ()
+    landmarks: Sequence[float] = ()  # on the scale of the rows, such as a ratio's parity
     basis: Basis | None = None  # for further columns on the scale of the rows
     histograms: Floats | None = None
     condition: str = ""

@@ -61,7 +61,9 @@ def join_baseline(report: Report, baseline: Rows) -> None:
         label = f"Baseline {column.field.in_words}"
         field = column.field._replace(label=label, wording="", doubts=(), starts_panel=False)
         logs = None if column.logs is None else _figures(twins, f"log_{name}")
-        earlier = Column(field, values, column.basis, None, name, logs, column.kinds)
+        earlier = column._replace(
+            field=field, values=values, plausible=None, follows=name, logs=logs
+        )
         report.add(BASELINE + name, earlier.shown_if(name == headline))
     if absent := [name for name, twin in zip(report["name"], twins, strict=True) if not twin]:
         report.details["not_in_baseline"] = absent = list(dict.fromkeys(absent))

@@ -38,6 +38,8 @@ def check(fit: Fit, request: Check) -> Outcome:
     )
     for name in ("value", "limit"):
         columns[name] = columns[name]._replace(kinds=[found.kind for found in checks])
+    columns["value"] = columns["value"]._replace(landmarks=[columns["limit"].values])
+    columns["limit"] = columns["limit"]._replace(landmarks=[columns["limit"].values])
     report = new_report(request, selected, [found.check for found in checks], columns)
     report.findings, report.checks = findings, checks
     report.wording = [

@@ -74,6 +74,7 @@ def contrast(fit: Fit, request: Contrast) -> Outcome:
     report = tabulate(request, selected, compared, fields, are_stored=False)
     sides = plain_columns(a=text_column(members)[pairs.first], b=text_column(members)[pairs.second])
     report.columns = {"name": report.columns["name"]} | sides | report.columns
+    report.landmarks = [comparison.parity, *(request.rope or ())]
     report.details["measure"] = request.measure
     report.wording.append(Clause("the probability that {a} exceeds {b} is {p_greater}"))
     if request.rope:
@@ -83,7 +84,7 @@ def contrast(fit: Fit, request: Contrast) -> Outcome:
 
 def _state_rope(report: Report, low: float, high: float) -> None:
     report.details |= {"rope_lower": low, "rope_upper": high}
-    report.notes.append(Note(f"Inside: from {low:g} to {high:g}."))
+    report.notes.append(Note(f"Inside: from {plain(low)} to {plain(high)}."))
     between = f"lies between {plain(low)} and {plain(high)}"
     report.wording.append(Clause("the probability that {name} " + between + " is {p_inside}"))
 

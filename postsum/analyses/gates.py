@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from postsum.analyses.rules import Rule
-from postsum.arrays import Bools
+from postsum.arrays import Array, Bools
 from postsum.commands import Reporting
 from postsum.engine.diagnostics import CHECKS, CODES, DIAGNOSTICS
 from postsum.errors import PostsumError, chosen
@@ -33,9 +33,15 @@ def check_gate(gate: Reporting) -> None:
 
 def apply_rules(report: Report, rules: Sequence[str]) -> None:
     blocked_by = blocking_codes(report.findings)
+    columns = {name: column.values for name, column in report.columns.items()}
     names, close = report["name"], {}
     for text in rules:
-        holds, could_turn = _outcomes(report, text)
+        rule = Rule(text, columns, Workspace(threads=1))
+        if not rule.is_event:
+            hint = "Write a rule such as 'probability > 0.95'."
+            raise PostsumError(f"--require '{text}' is not a comparison.", hint)
+        _mark_thresholds(report, rule, columns)
+        holds, could_turn = _outcomes(report, rule, columns)
         failed = list(dict.fromkeys(names[~holds].tolist()))
         is_passed = bool(len(report)) and not failed and not blocked_by
         report.requirements.append(Requirement(text, is_passed, failed, blocked_by))
@@ -49,13 +55,16 @@ def apply_rules(report: Report, rules: Sequence[str]) -> None:
         report.findings.append(DIAGNOSTICS["close_call"].about(near, rules=listed(list(close))))
 
 
-def _outcomes(report: Report, text: str) -> tuple[Bools, Bools]:
+def _mark_thresholds(report: Report, rule: Rule, columns: dict[str, Array]) -> None:
+    """So that no figure is rounded until it seems to say the opposite of the verdict."""
+    thresholds = rule.thresholds(columns)
+    for name in rule.used:
+        column = report.columns[name]
+        report.columns[name] = column._replace(landmarks=[*column.landmarks, *thresholds])
+
+
+def _outcomes(report: Report, rule: Rule, columns: dict[str, Array]) -> tuple[Bools, Bools]:
     """Whether each row meets a rule, and whether that turns at a corner of its plausible ranges."""
-    columns = {name: column.values for name, column in report.columns.items()}
-    rule = Rule(text, columns, Workspace(threads=1))
-    if not rule.is_event:
-        hint = "Write a rule such as 'probability > 0.95'."
-        raise PostsumError(f"--require '{text}' is not a comparison.", hint)
     holds = rule.values(columns) == 1
     ranges = [
         [(name, end) for end in ends]

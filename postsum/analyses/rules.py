@@ -12,7 +12,7 @@ from postsum.errors import PostsumError
 from postsum.expressions.evaluate import evaluate
 from postsum.expressions.grid import Grid
 from postsum.expressions.scope import Scope
-from postsum.expressions.syntax import Node, parse
+from postsum.expressions.syntax import COMPARISONS, Node, parse
 from postsum.findings import STATUSES
 from postsum.workspace import Workspace
 
@@ -33,6 +33,10 @@ class Rule:
         self._workspace = workspace
         self._reductions: dict[str, tuple[Callable[[Floats], Array], Rule]] = {}
         source, tree, _ = parse(text.strip())
+        self._sides = [
+            [source[side.start : side.end] for side in node.children]
+            for node in _comparisons_in(tree)
+        ]
         # A reduction down the rows becomes one more field, which is the same in every row.
         for call in reversed(list(_reductions_in(tree))):
             name = source[call.start : call.end].replace("`", "'")
@@ -48,7 +52,23 @@ class Rule:
         self.is_event = self._quantity.is_event
         self._own = [self._names.all[column] for column in sorted(scope.used)]
         inner_used = (name for _, rule in self._reductions.values() for name in rule.used)
-        self.used = [name for name in dict.fromkeys([*self._own, *inner_used]) if name in columns]
+        self.used: list[str] = [
+            name for name in dict.fromkeys([*self._own, *inner_used]) if name in columns
+        ]
+
+    def thresholds(self, columns: Mapping[str, Array]) -> list[float | Floats]:
+        """The values at which its comparisons turn, with either sign, as `abs` may hide one.
+
+        Where two fields are compared, it is the point halfway between them.
+        """
+        found: list[float | Floats] = []
+        for texts in self._sides:
+            sides = [Rule(text, columns, self._workspace) for text in texts]
+            values = [side.values(columns) for side in sides]
+            fixed = [v for side, v in zip(sides, values, strict=True) if not side.used]
+            found += [sign * value for value in fixed for sign in (1, -1)]
+            found += [] if fixed else [np.mean(values, axis=0)]
+        return found
 
     def values(self, columns: Mapping[str, Array]) -> Floats:
         """For each row; NaN where a null leaves it open."""
@@ -87,3 +107,12 @@ def _reductions_in(node: Node) -> Iterator[Node]:
     else:
         for child in node.children:
             yield from _reductions_in(child)
+
+
+def _comparisons_in(node: Node) -> Iterator[Node]:
+    """Those of numbers."""
+    is_comparison = node.kind == "infix" and node.operators[0] in COMPARISONS
+    if is_comparison and all(side.kind != "text" for side in node.children):
+        yield node
+    for child in node.children:
+        yield from _comparisons_in(child)

@@ -42,7 +42,8 @@ def vanished_rows(report: Report, baseline: Rows, selection: Selection, known: N
 
 def _picked_by_label(typed: Sequence[str]) -> set[str]:
     """The arrays of which these expressions take only elements that they name."""
-    picked, whole = set(), set()
+    picked: set[str] = set()
+    whole: set[str] = set()
     for text in typed:
         for found in _MENTION.finditer(_DEFINITION.sub("", text)):
             is_picked = found[2] is not None and not {"*", "", ":"} & set(found[2].split(","))

@@ -11,13 +11,12 @@ from postsum.arrays import Array, Floats
 from postsum.engine import run_facts
 from postsum.engine.block import Block
 from postsum.engine.judge import Diagnostic, Evidence, Measured
-from postsum.fields import Kind, Measure
+from postsum.fields import MAX_RHAT, Kind, Measure
 from postsum.findings import Finding, checks_of
 from postsum.statistics.chains import FEWEST_PER_CHAIN
 from postsum.statistics.tails import HEAVY, weights_pareto_k
 from postsum.text import counted, listed
 
-MAX_RHAT = 1.01
 FEWEST_DRAWS = 100
 _MOST_RHAT_BY_CHANCE = 1.05
 _FALSE_ALARMS = 0.001  # the share of healthy fits that R-hat may fail, however many their variables

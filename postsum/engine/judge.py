@@ -128,4 +128,5 @@ def _worded(value: float, kind: Kind, limit: float) -> str:
         return f"{value // 1:,.0f}"
     if value == np.inf:
         return "infinity"
-    return numbers.to_place(value, -3) if kind is Kind.RHAT else numbers.significant(value, 2)
+    text = numbers.to_place(value, -3) if kind is Kind.RHAT else numbers.significant(value, 2)
+    return numbers.on_its_side(text, value, [limit])

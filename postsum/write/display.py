@@ -1,10 +1,12 @@
 """A report as people read it: which columns, how many digits, and what is doubtful."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from postsum import numbers
+from postsum.arrays import Floats
 from postsum.fields import Kind
 from postsum.findings import Finding
 from postsum.numbers import NULL
@@ -22,7 +24,10 @@ class Display:
     def __init__(self, report: Report, style: Style) -> None:
         self.report = report
         self.style = style
-        self.cells = {name: cells_of(c, style, report.exact) for name, c in report.columns.items()}
+        self.cells = {
+            name: cells_of(column, style, report.exact, report.landmarks)
+            for name, column in report.columns.items()
+        }
         self.shown = [name for name, column in report.columns.items() if self._is_shown(column)]
 
     def _is_shown(self, column: Column) -> bool:
@@ -56,10 +61,23 @@ class Display:
         return [found for found in findings if found.is_breach and found.legend]
 
 
-def cells_of(column: Column, style: Style, exact: bool = False) -> list[str]:
-    values = column.values.tolist()
+def cells_of(
+    column: Column, style: Style, exact: bool = False, of_scale: Sequence[float] = ()
+) -> list[str]:
+    """Unless the user sets the digits, no figure is rounded onto or across one of its landmarks."""
     if column.is_text:
-        return [NULL if value is None else value for value in values]
+        return [NULL if value is None else value for value in column.values.tolist()]
+    cells, kind = _rounded(column, style, exact), column.field.kind
+    landmarks = [*column.field.landmarks, *column.landmarks]
+    landmarks += [0, *of_scale] if kind in (Kind.ESTIMATE, Kind.END) else []
+    if not landmarks or style.digits or column.logs is not None:
+        return cells
+    marks = np.column_stack([np.broadcast_to(mark, len(cells)) for mark in landmarks]).tolist()
+    return list(map(numbers.on_its_side, cells, column.values.tolist(), marks))
+
+
+def _rounded(column: Column, style: Style, exact: bool) -> list[str]:
+    values = column.values.tolist()
     kind, digits = column.field.kind, style.digits
     basis = column.basis or Basis(*np.full((4, len(values)), np.nan))
     if column.logs is not None:
@@ -71,22 +89,26 @@ def cells_of(column: Column, style: Style, exact: bool = False) -> list[str]:
         rows = zip(values, sizes.tolist(), basis.least_ess.tolist(), strict=True)
         return [_probability(*row, style) for row in rows]
     if kind in (Kind.ESTIMATE, Kind.END, Kind.SPREAD) and not digits:
-        rounded = numbers.keeping_sign if kind is Kind.END else numbers.to_place
+        places = _places(basis, style)
+        if kind is Kind.END:  # two significant digits, however small it is beside the other end
+            with np.errstate(all="ignore"):
+                second_digit = np.floor(np.log10(abs(column.values))) - 1
+            places = np.where(np.isfinite(second_digit), np.minimum(places, second_digit), places)
         return [
-            rounded(value, int(place)) if math.isfinite(place) else numbers.plain(value)
-            for value, place in zip(values, _places(basis, style), strict=True)
+            numbers.to_place(value, int(place)) if math.isfinite(place) else numbers.plain(value)
+            for value, place in zip(values, places.tolist(), strict=True)
         ]
     kinds = column.kinds or [kind] * len(values)
     return [_figure(*row, column.field.digits, style) for row in zip(values, kinds, strict=True)]
 
 
-def _places(basis: Basis, style: Style) -> list[float]:
+def _places(basis: Basis, style: Style) -> Floats:
     """The power of ten that each row's last digit stands for."""
     with np.errstate(all="ignore"):
         by_spread = np.floor(np.log10(basis.spread)) - 1
         by_error = np.rint(np.log10(2 * basis.spread / np.sqrt(basis.ess)))
     use_error = style.by_error & np.isfinite(by_error)
-    return list(np.where(use_error, np.minimum(by_error, by_spread + 1), by_spread).tolist())
+    return np.where(use_error, np.minimum(by_error, by_spread + 1), by_spread)
 
 
 def _figure(value: float, kind: Kind, usual_digits: int, style: Style) -> str:
@@ -96,9 +118,10 @@ def _figure(value: float, kind: Kind, usual_digits: int, style: Style) -> str:
     if kind is Kind.LEVEL:
         return percent(value)
     if kind is Kind.RHAT:
-        return _rhat(value)
+        return numbers.significant(value, 2) if value >= 1000 else numbers.to_place(value, -3)
     if kind is Kind.BOUND:
-        return numbers.share(value, style.digits or _USUAL_DECIMALS)
+        is_small = 0 < min(value, 1 - value) < 0.01  # as when the draws agree: it is the finding
+        return numbers.share(value, style.digits or _USUAL_DECIMALS + is_small)
     if style.digits:
         return numbers.significant(value, style.digits)
     if kind is Kind.RANK:
@@ -122,10 +145,3 @@ def _probability(value: float, size: float, ess: float, style: Style) -> str:
         return numbers.share(value, style.digits - 1 - numbers.magnitude(value))
     error = math.sqrt(value * (1 - value) / ess) if style.by_error and ess > 0 else 0
     return numbers.share(value, max(2, -round(math.log10(2 * error))) if error else _USUAL_DECIMALS)
-
-
-def _rhat(value: float) -> str:
-    """Three decimals, and more where those would hide that it is above 1.01."""
-    if value >= 1000:
-        return numbers.significant(value, 2)
-    return numbers.to_place(value, numbers.magnitude(value - 1.01) if 1.01 < value < 1.0105 else -3)

@@ -115,7 +115,9 @@ def test_documents_show_the_digits_that_the_error_supports():
     [
         (numbers.share(0.99975, 3), "0.9998"),
         (numbers.share(0.00004, 2), "0.00004"),
-        (numbers.keeping_sign(-0.0004, -2), "-0.0004"),
+        (numbers.share(0.0005, 3), "0.0005"),
+        (numbers.share(0.9999, 3), "0.9999"),
+        (numbers.on_its_side("0.00", -0.0004, [0]), "-0.0004"),
         (numbers.to_place(-0.0004, -2), "0.00"),
         (numbers.to_place(1.234e-18, -20), "1.23e-18"),
         (numbers.significant(0.09996, 2), "0.10"),
