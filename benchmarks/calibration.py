@@ -127,19 +127,53 @@ def alarms():
     record("`multimodal` on equal peaks 4 SDs apart", alarm_rates(peaks)["multimodal"], 0.9)
 
 
-def healthy_fit(variables):
+def fit_with_ess(variables, ess, chains=CHAINS):
+    """`(variable, chain, draw)`, from AR(1) series whose mean has this effective sample size."""
+    size = chains * DRAWS
+    return autoregressive(random, (size - ess) / (size + ess), (variables, chains, DRAWS))
+
+
+def mixed_fit(variables):
     """Of every ten variables one is constant, one a count, one a rare flag and one skewed."""
-    values = autoregressive(random, random.uniform(0, 0.3), (variables, CHAINS, DRAWS))
+    values = fit_with_ess(variables, random.uniform(2_000, 4_000))
     values[0::10], values[1::10] = 1.5, np.floor(np.exp(values[1::10]))
     values[2::10], values[3::10] = values[2::10] > 2.3, np.exp(values[3::10])
-    return {"x": values.reshape(variables, -1).T}
+    return values
 
 
-def healthy_fits_pass(variables, fits):
-    passes = [postsum.check(healthy_fit(variables), chains=CHAINS).passed for _ in range(fits)]
-    record(
-        f"`check` passes: {fits:,} healthy fits of {variables:,} variables", np.mean(passes), 0.99
-    )
+def one_chain_off():
+    values = fit_with_ess(1_000, 1_000)
+    values[0, 0] += 0.75
+    return values
+
+
+def one_chain_frozen():
+    values = fit_with_ess(20, 10_000, chains=16)
+    values[0, 0] = values[0, 0, 0]
+    return values
+
+
+def failure_rate(make_fit, fits):
+    def passes(values):
+        return postsum.check(
+            {"x": values.reshape(len(values), -1).T}, chains=values.shape[1]
+        ).passed
+
+    return 1 - np.mean([passes(make_fit()) for _ in range(fits)])
+
+
+def verdicts():
+    healthy = {
+        "20 variables, true ESS 700": (lambda: fit_with_ess(20, 700), 1_000),
+        "1,000 variables, true ESS 850": (lambda: fit_with_ess(1_000, 850), 200),
+        "20 variables of mixed kinds": (lambda: mixed_fit(20), 500),
+        "1,000 variables of mixed kinds": (lambda: mixed_fit(1_000), 100),
+    }
+    for name, (make_fit, fits) in healthy.items():
+        record(f"`check` fails healthy fits: {name}", failure_rate(make_fit, fits), high=0.02)
+    off, frozen = failure_rate(one_chain_off, 100), failure_rate(one_chain_frozen, 500)
+    record("`check` fails a chain 0.75 SD off, in one variable of 1,000", off, 0.99)
+    record("`check` fails one frozen chain of 16", frozen, 1)
 
 
 if __name__ == "__main__":
@@ -150,6 +184,5 @@ if __name__ == "__main__":
         weighted_coverage(rho)
     modes()
     alarms()
-    healthy_fits_pass(20, 1_000)
-    healthy_fits_pass(1_000, 300)
+    verdicts()
     sys.exit(not all(results))
