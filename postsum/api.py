@@ -17,19 +17,19 @@ Texts = str | Sequence[str]
 
 
 class Command(Protocol):
-    def __call__(self, data: Data, *quantities: Texts, **options: Any) -> Report: ...
+    def __call__(self, draws: Data, /, *quantities: Texts, **options: Any) -> Report: ...
 
 
 def _function(name: str, request: type[Request]) -> Command:
     keywords = [found for found in request.declared.values() if found.is_keyword]
     for_the_shell = {found.name for found in request.declared.values() if not found.is_keyword}
 
-    def function(data: Data, *quantities: Texts, **options: Any) -> Report:
+    def function(draws: Data, /, *quantities: Texts, **options: Any) -> Report:
         for option in for_the_shell.intersection(options):
             raise TypeError(f"{name} has no option {option}.")
         lists = ([given] if isinstance(given, str) else given for given in quantities)
         texts = [text for given in lists for text in given]
-        return runner.run(request(quantities=texts, **options), data)
+        return runner.run(request(quantities=texts, **options), draws)
 
     *arguments, _ = signature(function).parameters.values()
     arguments += [Parameter(o.name, Parameter.KEYWORD_ONLY, default=o.default) for o in keywords]

@@ -28,6 +28,7 @@ class Table(Options, group="Output"):
         f"The fields to show: the command's own, {' '.join(STATISTICS)}, or q2.5 and so on.",
         separator=",",
     )
+    tidy: bool = option(False, "", "Add a field for the variable, and one for each dimension.")
     format: str | None = option(
         None, "NAME", "table (the default), json, jsonl, csv, markdown, latex or text."
     )
@@ -146,10 +147,11 @@ class Contrast(Estimating):
     postsum contrast fit_*.csv 'p[1]' 'p[2]' --rope -0.05,0.05
     postsum contrast fit_*.csv p --reference 'p[1]' --measure odds-ratio
     postsum contrast fit_*.csv p --rank
+    postsum contrast ab.nc rate --across variant --reference control
     """
 
-    reference: str | None = option(None, "Q", "Compare each of the others with Q.")
-    across: str | None = option(None, "DIM", "Pairs along one dimension, by name or position.")
+    reference: str | None = option(None, "Q", "Compare the others with Q; with --across, a label.")
+    across: str | None = option(None, "DIM", "Compare along one dimension, by name or position.")
     measure: str = option(
         "difference", "NAME", "difference (the default), ratio, odds-ratio or lift."
     )
@@ -164,7 +166,7 @@ class Contrast(Estimating):
     def validate(self) -> None:
         super().validate()
         if self.rank:
-            paired = ("reference", "across", "measure", "rope", "levels", "method")
+            paired = ("reference", "measure", "rope", "levels", "method")
             self.refuse(paired, "--rank compares all the quantities at once, with no interval")
         else:
             self.refuse(["lower_is_better"], "it goes with --rank")
@@ -217,6 +219,10 @@ class Check(Reporting):
     @property
     def gives_verdict(self) -> bool:
         return True
+
+    def validate(self) -> None:
+        super().validate()
+        self.refuse(["tidy"], "the rows are checks")
 
 
 class Plot(OneLevel, Request):

@@ -145,6 +145,7 @@ STATISTICS = {
 # With those, every field that an analysis fills in itself.
 FIELDS = STATISTICS | {
     "name": Field(Kind.TEXT, "Name"),
+    "variable": Field(Kind.TEXT, "Variable"),
     "missing": Field(Kind.COUNT, "Missing"),
     "shift": Field(Kind.FIGURE, "Shift", digits=2),
     # Intervals

@@ -25,7 +25,7 @@ _CLAIM = re.compile(r"""(?:"[^"]*"|`[^`]*`|\[[^\]]*\]|[^#])*""")
 def paths_in(data: Data) -> list[str]:
     if isinstance(data, Draws):
         return list(data.files)
-    if isinstance(data, pl.DataFrame | pl.LazyFrame | Mapping):
+    if isinstance(data, pl.DataFrame | pl.LazyFrame | Mapping) or hasattr(data, "columns"):
         return []
     paths = [data] if isinstance(data, str | os.PathLike) else data
     if not isinstance(paths, Sequence):

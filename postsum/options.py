@@ -1,11 +1,14 @@
 """The groups of options that commands share."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from postsum.declare import Options, Unfit, number, option, path
+from postsum.declare import Options, Unfit, as_given, number, option, path
+
+if TYPE_CHECKING:
+    from postsum.draws.names import FixedArray
 
 BASELINE, SHIFT = "baseline_", "shift"
 # Neither quoted text nor a function names a field.
@@ -56,8 +59,13 @@ class Selection(Options, group="Quantities"):
     from_: Sequence[str] = option(
         (), "FILE", "Read quantities from a file, one to a line.", path, role="input"
     )
-    at: Sequence[str] = option((), "X=VALUES", "Predictor values: x=0,1 or x=0:1:0.25.")
+    at: Sequence[str] = option((), "X=VALUES", "Predictor values: x=0,1, x=0:1:0.25 or env=a,b.")
+    data: Any = option(
+        None, "FILE", "A table, or Stan's JSON data, to use in expressions.", as_given, role="input"
+    )
+    seed: int = option(0, "N", "For the _rng functions; 0 by default.", number(0, whole=True))
 
+    data_arrays: Mapping[str, "FixedArray"] = {}  # `data`, once it is read
     unlisted: Sequence[str] = ()  # variables that the default selection leaves out
     judges_fit = False  # whether every variable is read for a verdict
 

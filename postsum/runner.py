@@ -32,6 +32,10 @@ def run(request: Request, data: Any, terminal: Terminal | None = None) -> Report
     workspace = Workspace(request.threads, terminal.progress if terminal else None)
     analysis = getattr(import_module(f"postsum.analyses.{request.command}"), request.command)
     with np.errstate(all="ignore"):
+        if request.data is not None:
+            from postsum.read.data import read_data
+
+            request = request.replace(data_arrays=read_data(request.data, request, workspace))
         fit = open_data(data, request, workspace)
         others = {name: open_data(given, request, workspace) for name, given in request.other_fits}
         outcome: Outcome = analysis(fit, request, **others)

@@ -18,10 +18,10 @@ from postsum.arrays import Array, Bools, Floats, Ints
 from postsum.commands import Contrast
 from postsum.draws.draws import Draws, Fit
 from postsum.errors import PostsumError, chosen
-from postsum.expressions.quantity import Quantity, Shape, as_operand
+from postsum.expressions.quantity import Quantity, as_operand
 from postsum.fields import FIELDS, share_where
 from postsum.numbers import plain
-from postsum.quantities.pairs import Pairs, pairs_of
+from postsum.quantities.pairs import Pairs, pairs_across, pairs_of
 from postsum.quantities.selection import Resolver
 from postsum.report import Clause, Note, Report, text_column
 
@@ -66,9 +66,13 @@ def contrast(fit: Fit, request: Contrast) -> Outcome:
     own |= interval_fields(request.level, request.method)
     fields = fields_for(request, ("mean", "median", "sd", *INTERVAL, *tests, *CONVERGENCE), own)
     resolver = Resolver(fit, request)
-    reference = resolver.needed(request.reference) if request.reference else None
-    selected = resolver.load()
-    pairs = pairs_of(selected.quantities, reference, request.across)
+    if request.across is None:
+        reference = resolver.needed(request.reference) if request.reference else None
+        selected = resolver.load()
+        pairs = pairs_of(selected.quantities, reference)
+    else:
+        selected = resolver.load()
+        pairs = pairs_across(selected.quantities, request.across, request.reference)
     members = pairs.members.names()
     compared = _compared(pairs, members, comparison, request.measure)
     report = tabulate(request, selected, compared, fields, are_stored=False)
@@ -107,21 +111,24 @@ def _tests(parity: float, rope: tuple[float, float] | None) -> dict[str, Callabl
 def _compared(pairs: Pairs, members: list[str], how: Comparison, option: str) -> Quantity:
     operands = members if "(" in how.spelling else [as_operand(name) for name in members]
 
-    def spell(row: int) -> str:
-        return how.spelling.format(a=operands[pairs.first[row]], b=operands[pairs.second[row]])
+    sides = pairs.sides()
+
+    def spell(rows: Ints) -> list[str]:
+        both = zip(pairs.first[rows].tolist(), pairs.second[rows].tolist(), strict=True)
+        return [how.spelling.format(a=operands[a], b=operands[b]) for a, b in both]
 
     def compute(draws: Draws, rows: Ints) -> Floats:
-        a, b = (
-            pairs.members.compute_any(draws, side[rows]) for side in (pairs.first, pairs.second)
-        )
+        a, b = (side.compute(draws, rows) for side in sides)
         if how.refuses:
             refused = how.refuses(a, b) & (True if draws.weights is None else draws.weights > 0)
             if refused.any():
                 raise PostsumError(
                     f"--measure {option} needs {how.need}, which does not hold for "
-                    f"{spell(rows[refused.any(axis=1).argmax()])}.",
+                    f"{spell(rows)[refused.any(axis=1).argmax()]}.",
                     "Use --measure difference, or transform first, as with inv_logit() or exp().",
                 )
         return how.compare(a, b)
 
-    return Quantity(Shape([()] * len(pairs.first)), compute, spell)
+    return Quantity(
+        sides[0].shape, compute, spell, places=lambda rows: pairs.places(rows, how.spelling)
+    )

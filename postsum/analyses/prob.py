@@ -80,7 +80,9 @@ def _report(
     is_shown = any(figures["name"])
     columns |= {name: c if is_shown else c.shown_if(False) for name, c in magnitudes.items()}
     names = [found.names[row] for row in rows.tolist()]
-    report = diagnosed_report(request, found.selected, names, columns, figures)
+    report = diagnosed_report(
+        request, found.selected, names, columns, figures, described=found.indicators
+    )
     report.intervals = [interval_name(request.level, request.method)] * len(rows)
     report.wording = [
         Clause("The posterior probability that {name} is {probability}"),

@@ -14,7 +14,8 @@ from postsum.engine.diagnostics import measures_for, rhat_chance
 from postsum.engine.measure import Figures, measure
 from postsum.errors import PostsumError
 from postsum.expressions.combine import elementwise
-from postsum.expressions.quantity import Operand, Quantity, concatenated, constant
+from postsum.expressions.logic import operands_of
+from postsum.expressions.quantity import FIRST, Event, Operand, Quantity, concatenated, constant
 from postsum.fields import Measure
 from postsum.quantities.events import events_of
 from postsum.quantities.selection import Resolver, Selected
@@ -63,9 +64,9 @@ class Probabilities:
         self._condition = _condition(self.draws, conditions, self._layout)
         self.events = events_of(self.selected.quantities, self.draws, request.classes)
         self._starts = np.cumsum([0, *(part.size for part in self.events.parts)]).tolist()
-        indicators = concatenated(self.events.parts)
-        self.names = indicators.names()
-        self.figures = self._measure(indicators, _INDICATOR)
+        self.indicators = concatenated(self.events.parts)
+        self.names = self.indicators.names()
+        self.figures = self._measure(self.indicators, _INDICATOR)
         self._add_operands()
 
     def _measure(self, quantity: Quantity, wanted: Mapping[str, Measure]) -> Figures:
@@ -74,10 +75,10 @@ class Probabilities:
         return measure(self.draws, quantity, wanted, self._condition.layout)
 
     def measure_beside(
-        self, pick: Callable[[Quantity], Quantity | None], wanted: Mapping[str, Measure]
+        self, pick: Callable[[Event], Quantity | None], wanted: Mapping[str, Measure]
     ) -> Figures:
         """Fields of a quantity that some events have, such as their magnitude; else null."""
-        picked = [pick(part) for part in self.events.parts]
+        picked = [part.event and pick(part.event) for part in self.events.parts]
         nothing = constant(0, "")
         joined, offsets = _distinct([quantity or nothing for quantity in picked])
         figures = self._measure(joined, wanted)
@@ -99,19 +100,23 @@ class Probabilities:
         figures |= {name: np.full(size, np.nan) for name in _WORST if name not in figures}
         spans = [slice(*ends) for ends in zip(self._starts, self._starts[1:], strict=False)]
         uses = [
-            (span, operand)
+            (span, operand, rows)
             for span, part in zip(spans, self.events.parts, strict=True)
-            for operand in (*part.operands, *self._condition.operands)
+            for operands, rows in (
+                (operands_of([part]), np.arange(part.size)),
+                (self._condition.operands, FIRST),
+            )
+            for operand in operands
         ]
         is_constant, has_operands = np.ones(size, bool), np.zeros(size, bool)
         if uses:
-            joined, offsets = _distinct([operand.quantity for _, operand in uses])
+            joined, offsets = _distinct([operand.quantity for _, operand, _ in uses])
             found = measure(self.draws, joined, measures_for(), self._layout)
-            for (span, operand), offset in zip(uses, offsets, strict=True):
+            for (span, operand, rows), offset in zip(uses, offsets, strict=True):
                 for name, worst in _WORST.items():
-                    own = worst.reduce(found[name][offset + operand.rows], axis=1)
+                    own = operand.worst(found[name][offset:], worst, rows)
                     figures[name][span] = worst(figures[name][span], own)
-                is_constant[span] &= found["is_constant"][offset + operand.rows].all(axis=1)
+                is_constant[span] &= operand.worst(found["is_constant"][offset:], np.minimum, rows)
                 has_operands[span] = True
         figures["is_constant"] = is_constant & has_operands  # one fixed side is only a threshold
         figures["operand_ess"] = np.fmin(figures["ess_bulk"], figures["ess_tail"])
@@ -153,6 +158,6 @@ def _condition(draws: Draws, conditions: dict[str, Quantity], everything: Layout
             f"No draw meets --given '{' and '.join(conditions)}'.",
             "A conditional probability needs draws that meet its condition; loosen it.",
         )
-    operands = [operand for event in conditions.values() for operand in event.operands]
+    operands = operands_of(list(conditions.values()))
     unknown = 0 * holds if np.isnan(holds).any() else None
     return _Condition(Layout.of(draws, everything.limits, holds != 0), unknown, operands)

@@ -13,9 +13,11 @@ from postsum.engine.block import Layout
 from postsum.engine.diagnostics import DIAGNOSTICS
 from postsum.engine.measure import Figures, measure
 from postsum.errors import PostsumError
-from postsum.expressions.quantity import Compute, Quantity
+from postsum.expressions.memory import Compute
+from postsum.expressions.quantity import Quantity
 from postsum.fields import FIELDS, Measure
-from postsum.quantities.selection import Selected, joined
+from postsum.quantities.pairs import Rivals, across, together
+from postsum.quantities.selection import Selected
 from postsum.report import Clause, Column, Report
 from postsum.statistics.ranks import mean_ranks
 from postsum.statistics.sorting import sort_with_order
@@ -30,13 +32,19 @@ _MEAN: dict[str, Measure] = {
 
 def rank(selected: Selected, request: Contrast) -> Report:
     """Each field is the mean of a series over the draws. The ranks are what is diagnosed."""
-    draws, quantity = selected.draws, joined(selected.quantities)
-    if quantity.size < 2:
+    draws = selected.draws
+    rivals = (
+        together(selected.quantities)
+        if request.across is None
+        else across(selected.quantities, request.across)
+    )
+    quantity = rivals.members
+    if rivals.groups.sizes.max() < 2:
         raise PostsumError(
             f"There is nothing to rank {quantity.name(0)} against.",
             "Give an array, or several quantities.",
         )
-    standings = _Standings(draws, quantity, request.lower_is_better)
+    standings = _Standings(draws, rivals, request.lower_is_better)
     layout = Layout.of(draws, request)
 
     def mean_of(series: Compute, measures: Mapping[str, Measure]) -> Figures:
@@ -74,29 +82,50 @@ def rank(selected: Selected, request: Contrast) -> Report:
 
 
 class _Standings:
-    """How each quantity stands in each draw. A draw in which any is NaN is NaN for all."""
+    """How each quantity stands in its group, in each draw. Where any is NaN, all of them are.
 
-    def __init__(self, draws: Draws, quantity: Quantity, lower_is_better: bool) -> None:
-        self._quantity, self._sign = quantity, 1 if lower_is_better else -1
-        by_draw = transposed(quantity.blocks(draws), draws.count, draws.workspace)
-        self._best, self._winners = np.empty((2, draws.count))
+    Each quantity's ranks are stored, and after them each group's least cost and count of winners.
+    """
 
-        def ranks_in(batch: Ints) -> Floats:
-            costs = self._sign * by_draw.take(batch)
-            best = self._best[batch] = costs.min(axis=1)
-            self._winners[batch] = np.sum(costs == best[:, None], axis=1)
-            return np.where(np.isnan(best[:, None]), np.nan, mean_ranks(*sort_with_order(costs)))
+    def __init__(self, draws: Draws, rivals: Rivals, lower_is_better: bool) -> None:
+        self._quantity, self._sign = rivals.members, 1 if lower_is_better else -1
+        size, count = self._quantity.size, len(rivals.groups.sizes)
+        self._best = size + rivals.groups.of_members()
+        self._winners = self._best + count
+        by_draw = transposed(self._quantity.blocks(draws), draws.count, draws.workspace)
+        by_size = rivals.groups.by_size()
 
-        blocks = draws.workspace.map(ranks_in, batches(draws.count, quantity.size))
-        self._ranks = transposed(blocks, quantity.size, draws.workspace)
+        def standings_in(batch: Ints) -> Floats:
+            all_costs = self._sign * by_draw.take(batch)
+            standings = np.empty((len(batch), size + 2 * count))
+            for rows in by_size:
+                costs = all_costs.take(rows, axis=1)
+                best = costs.min(axis=2, keepdims=True)
+                ranks = mean_ranks(*sort_with_order(costs.reshape(-1, rows.shape[1])))
+                standings[:, rows] = np.where(np.isnan(best), np.nan, ranks.reshape(costs.shape))
+                standings[:, self._best[rows[:, :1]]] = best
+                standings[:, self._winners[rows[:, 0]]] = np.sum(costs == best, axis=2)
+            return standings
+
+        blocks = draws.workspace.map(standings_in, batches(draws.count, size))
+        self._stored = transposed(blocks, size + 2 * count, draws.workspace)
+
+    def _of_groups(self, columns: Ints) -> Floats:
+        distinct, copies = np.unique(columns, return_inverse=True)
+        return self._stored.take(distinct)[copies]
 
     def ranks(self, draws: Draws, rows: Ints) -> Floats:
-        return self._ranks.take(rows)
+        return self._stored.take(rows)
 
     def shortfalls(self, draws: Draws, rows: Ints) -> Floats:
-        costs = self._sign * self._quantity.values(draws, rows)
-        return np.where(costs == self._best, 0, costs - self._best)
+        costs, best = (
+            self._sign * self._quantity.values(draws, rows),
+            self._of_groups(self._best[rows]),
+        )
+        return np.where(costs == best, 0, costs - best)
 
     def shares_of_first(self, draws: Draws, rows: Ints) -> Floats:
         """Ties share. A NaN draw has no winners, and 0 / 0 keeps it NaN."""
-        return np.asarray((self.shortfalls(draws, rows) == 0) / self._winners)
+        return np.asarray(
+            (self.shortfalls(draws, rows) == 0) / self._of_groups(self._winners[rows])
+        )

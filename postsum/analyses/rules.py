@@ -10,7 +10,6 @@ from postsum.draws.names import Names
 from postsum.draws.store import InMemory
 from postsum.errors import PostsumError
 from postsum.expressions.evaluate import evaluate
-from postsum.expressions.grid import Grid
 from postsum.expressions.scope import Scope
 from postsum.expressions.syntax import COMPARISONS, Node, parse
 from postsum.findings import STATUSES
@@ -45,7 +44,7 @@ class Rule:
             field = f"(`{name}` == 1)" if call.value in ("any", "all") else f"`{name}`"
             source = source[: call.start] + field + source[call.end :]
         self._names = Names([*columns, *self._reductions])
-        scope = Scope(self._names, Grid(), noun="field")
+        scope = Scope(self._names, noun="field")
         self._quantity = evaluate(source, scope)
         if self._quantity.size != 1:
             raise PostsumError(f"In --require, '{text}' is not one value for each row.")

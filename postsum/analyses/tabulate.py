@@ -15,7 +15,7 @@ from postsum.engine.judge import Evidence
 from postsum.engine.measure import Figures, measure
 from postsum.engine.verdict import findings_for
 from postsum.errors import chosen
-from postsum.expressions.quantity import Quantity
+from postsum.expressions.quantity import Quantity, concatenated
 from postsum.fields import FIELDS, Field, Kind, Measure, statistic_named
 from postsum.options import source_of
 from postsum.quantities.selection import Selected
@@ -146,8 +146,19 @@ def diagnosed_report(
     columns: dict[str, Column],
     figures: Figures,
     are_stored: bool = False,
+    described: Quantity | None = None,
 ) -> Report:
-    """With the findings on the rows' figures. Rows that `are_stored` need no second look."""
+    """With the findings on the rows' figures. Rows that `are_stored` need no second look.
+
+    `described` has the rows, if they are not those that were selected.
+    """
+    if isinstance(request, Reporting) and request.tidy:
+        from postsum.analyses.tidy import tidy_columns
+
+        columns = tidy_columns(names, described or concatenated(selected.quantities)) | columns
+    if of_data := {name for q in selected.quantities if q.is_fixed for name in q.names()}:
+        varies = np.array([name not in of_data for name in names])
+        figures = figures | {"is_constant": figures["is_constant"] & varies}
     report = new_report(request, selected, names, columns)
     evidence = Evidence(selected.draws, names, figures, request)
     report.findings = findings_for(evidence, selected.whole_fit, are_stored)
@@ -169,7 +180,9 @@ def tabulate(
     figures |= interval_figures(quantity.size, request.level, request.method)
     basis = basis_of(figures, draws.exact)
     columns = columns_of(fields, figures, basis)
-    report = diagnosed_report(request, selected, quantity.names(), columns, figures, are_stored)
+    report = diagnosed_report(
+        request, selected, quantity.names(), columns, figures, are_stored, quantity
+    )
     report.intervals = [intervals.interval_name(request.level, request.method)] * len(report)
     report.wording, report.basis = [ESTIMATE], basis
     return report

@@ -9,12 +9,13 @@ from postsum.analyses.tabulate import Outcome, summary_fields, tabulate
 from postsum.arrays import Floats, Ints, batches
 from postsum.commands import Transform
 from postsum.draws.draws import Draws, Fit
-from postsum.draws.names import WEIGHT_COLUMNS, Names, array_of
+from postsum.draws.names import WEIGHT_COLUMNS, Names, array_of, element_name
 from postsum.engine.block import Layout
 from postsum.engine.measure import measure
 from postsum.errors import PostsumError, suggestion
 from postsum.expressions import functions
-from postsum.expressions.quantity import Quantity, Shape, stored
+from postsum.expressions.quantity import FIRST, Quantity, stored
+from postsum.expressions.shape import listing
 from postsum.fields import FIELDS
 from postsum.options import CheckLimits
 from postsum.quantities.selection import Resolver, joined
@@ -29,8 +30,9 @@ def transform(fit: Fit, request: Transform) -> Outcome:
         raise PostsumError(
             f"There is no function {apply} for --apply.", suggestion(apply, functions.NAMES)
         )
-    selected = Resolver(fit, request).load(everything=save)
-    quantities = [_applied(apply, q) for q in selected.quantities] if apply else selected.quantities
+    resolver = Resolver(fit, request)
+    selected = resolver.load(everything=save)
+    quantities = [resolver.applied(apply, q) if apply else q for q in selected.quantities]
     whole = joined(quantities)
     saved = with_columns(selected.draws, quantities) if save else None
     report = tabulate(request, selected, whole, fields)
@@ -42,17 +44,14 @@ def transform(fit: Fit, request: Transform) -> Outcome:
         text_columns=selected.draws.text_columns,
         classes=selected.draws.classes,
     )
-    events = {name for quantity in quantities if quantity.is_event for name in quantity.names()}
-    values = np.concatenate([whole.values(at_means, rows)[:, 0] for rows in batches(whole.size, 1)])
-    is_event = [name in events for name in report["name"].tolist()]
-    values[is_event] = np.nan
+    # An event or a simulation has no value at the means.
+    lacking = {n for q in quantities if q.is_event or q.traits.is_random for n in q.names()}
+    values = np.full(whole.size, np.nan)
+    valued = np.flatnonzero([name not in lacking for name in report["name"].tolist()])
+    for batch in batches(len(valued), 1):
+        values[valued[batch]] = whole.values(at_means, valued[batch])[:, 0]
     report.add("at_means", Column(FIELDS["at_means"], values, report.basis))
     return Outcome(report, saved)
-
-
-def _applied(function: str, quantity: Quantity) -> Quantity:
-    whole = f"{function}({quantity.text})"
-    return functions.call(function, [quantity], whole, lambda names: f"{function}({names[0]})")
 
 
 class _Means(NamedTuple):
@@ -63,7 +62,7 @@ class _Means(NamedTuple):
 
     def take(self, columns: Ints) -> Floats:
         as_numbers = replace(self.draws, text_columns=frozenset())
-        variables = stored(columns, self.draws.names.all, Shape([()] * len(columns)))
+        variables = stored(columns, self.draws.names.all, listing(len(columns)))
         layout = Layout.of(as_numbers, self.limits)
         means = measure(as_numbers, variables, {"mean": lambda b: b.sample.mean}, layout)["mean"]
         return np.where(np.isin(columns, list(self.draws.text_columns)), np.nan, means)[:, None]
@@ -104,8 +103,9 @@ def with_columns(draws: Draws, quantities: list[Quantity]) -> Draws:
     dimensions = draws.names.dimensions | {
         array_of(quantity.name(0)): axes
         for quantity in derived
-        if (axes := quantity.shape.flattened().dimensions) and quantity.name(0).endswith("]")
-        if len(axes) == len(quantity.shape.label(0))
+        if any(axes := tuple(dimension.name for dimension in quantity.shape.dimensions))
+        if quantity.name(0)
+        == element_name(array_of(quantity.name(0)), quantity.shape.labels(FIRST)[0])
     }
     return replace(
         draws,

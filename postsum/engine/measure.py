@@ -32,6 +32,7 @@ def map_blocks(draws: Draws, quantity: Quantity, work: Callable[[Floats], T]) ->
     def one_block(rows: Ints) -> tuple[int, T]:
         return rows[-1] + 1, work(quantity.values(draws, rows))
 
+    quantity.prepare(draws)
     at_once = max(1, _WORKING_BYTES // needed)
     for done, result in draws.workspace.map(
         one_block, batches(quantity.size, draws.count), at_once

@@ -2,27 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from unicodedata import normalize
 
 from postsum.arrays import Floats, Ints
 from postsum.draws.draws import Draws
 from postsum.draws.names import array_of
-from postsum.errors import PostsumError
+from postsum.errors import PostsumError, suggestion
 from postsum.expressions import functions
-from postsum.expressions.combine import (
-    Speller,
-    aligned,
-    as_event,
-    as_operands,
-    class_comparison,
-    combined,
-    comparison,
-    elementwise,
-)
+from postsum.expressions.align import aligned
+from postsum.expressions.calls import Call
+from postsum.expressions.combine import Speller, combined, elementwise
+from postsum.expressions.grouping import Along
+from postsum.expressions.logic import as_event, as_operands, class_comparison, comparison
 from postsum.expressions.quantity import Quantity, constant
 from postsum.expressions.reductions import gathered
 from postsum.expressions.scope import Scope
 from postsum.expressions.syntax import COMPARISONS, Node, error_at, parse
+
+_KEYWORDS = ("over", "by")
 
 
 def evaluate(text: str, scope: Scope) -> Quantity:
@@ -41,7 +39,7 @@ def evaluate(text: str, scope: Scope) -> Quantity:
     if body.kind == "name" or (body.start, body.end) == (0, len(source)):
         return quantity
     before, after = source[: body.start], source[body.end :]
-    return quantity._replace(spell=lambda row: before + quantity.spell(row) + after)
+    return quantity._replace(spell=lambda rows: [before + s + after for s in quantity.spell(rows)])
 
 
 def _unquoted(name: Node) -> str:
@@ -56,17 +54,28 @@ class _Evaluator:
     def visit(self, node: Node) -> Quantity:
         if node.kind == "infix" and any(child.kind == "text" for child in node.children):
             return self._class_comparison(node)
-        parts = [self.visit(child) for child in node.children]
+        if node.kind == "call":
+            return self._call(node)
+        visit = self.visit if node.kind == "index" else self._numeric
+        parts = [visit(child) for child in node.children]
         with self._pointing_at(node):
             quantity: Quantity = getattr(self, f"_{node.kind}")(node, parts)
-        return quantity._replace(is_typed=all(p.is_typed for p in parts)) if parts else quantity
+        return quantity
+
+    def _numeric(self, node: Node) -> Quantity:
+        quantity = self.visit(node)
+        with self._pointing_at(node):
+            return quantity.as_numbers()
+
+    def _locate(self, node: Node, error: PostsumError) -> PostsumError:
+        return error_at(self._source, node, error.message, error.hint)
 
     @contextmanager
     def _pointing_at(self, node: Node) -> Iterator[None]:
         try:
             yield
         except PostsumError as error:
-            raise error_at(self._source, node, error.message, error.hint) from None
+            raise self._locate(node, error) from None
 
     def _typed(self, node: Node) -> str:
         return self._source[node.start : node.end]
@@ -75,9 +84,9 @@ class _Evaluator:
         """The node as typed, with each array in it replaced by one of its elements."""
         is_array = [not part.shape.is_scalar for part in parts]
 
-        def spell(names: list[str]) -> str:
+        def spell(names: Sequence[str]) -> str:
             pieces, position = [], node.start
-            for child, name, is_replaced in zip(node.children, names, is_array, strict=True):
+            for child, name, is_replaced in zip(node.children, names, is_array, strict=False):
                 if is_replaced:
                     pieces += [self._source[position : child.start], name]
                     position = child.end
@@ -95,18 +104,69 @@ class _Evaluator:
         )
 
     def _name(self, node: Node, parts: list[Quantity]) -> Quantity:
-        return self._scope.lookup(_unquoted(node))
+        return self._scope.lookup(_unquoted(node), may_be_pattern=node.value.startswith("`"))
+
+    def _index(self, node: Node, parts: list[Quantity]) -> Quantity:
+        name = self._typed(node)[: -len(node.value) - 2]
+        return self._scope.index(parts[0].named(name), name, node.value)
 
     def _list(self, node: Node, parts: list[Quantity]) -> Quantity:
-        if any(part.shape.labels is not None for part in parts):
+        if any(part.shape.own for part in parts):
             raise PostsumError("A list can hold only single values, not arrays.")
         array = gathered(parts)
         if len({self._typed(child) for child in node.children}) < len(parts):
             array = array.named(self._typed(node))  # equal items would give equal names
         return array.remembered() if array.is_fixed else array
 
-    def _call(self, node: Node, parts: list[Quantity]) -> Quantity:
-        return functions.call(node.value, parts, self._typed(node), self._speller(node, parts))
+    def _call(self, node: Node) -> Quantity:
+        text = self._typed(node)
+        if text in self._scope.calls:
+            return self._scope.calls[text]
+        with self._pointing_at(node):
+            functions.function_named(node.value)
+        arguments, along = self._arguments(node)
+        visit = self.visit if node.value == "labels" else self._numeric
+        parts = [visit(argument) for argument in arguments]
+        spell, locate = self._speller(node, parts), partial(self._locate, node)
+        with self._pointing_at(node):
+            result = functions.called(
+                Call(node.value, parts, text, spell, along, self._source, locate)
+            )
+        if "_rng" not in text:  # two of those are independent
+            self._scope.calls[text] = result
+        return result
+
+    def _arguments(self, call: Node) -> tuple[list[Node], Along]:
+        arguments: list[Node] = []
+        given: dict[str, list[str]] = {}
+        for child in call.children:
+            if child.kind != "keyword" and call.value == "labels" and len(arguments) == 1:
+                given["over"] = [self._dimension(child)]
+            elif child.kind != "keyword" and not given:
+                arguments.append(child)
+            elif child.kind == "keyword" and child.value in _KEYWORDS and child.value not in given:
+                (value,) = child.children
+                items = value.children if value.kind == "list" else child.children
+                given[child.value] = [self._dimension(item) for item in items]
+            else:
+                raise error_at(
+                    self._source,
+                    child,
+                    "Only over= or by= can be named, once, after the other arguments.",
+                    f"{suggestion(child.value, _KEYWORDS)} Write it as mean(x, over=region) or "
+                    "mean(x, by=[cond, verb]), and use == to compare.".strip(),
+                )
+        return arguments, Along(self._scope, **given)
+
+    def _dimension(self, node: Node) -> str:
+        if node.kind not in ("name", "number", "text"):
+            raise error_at(
+                self._source,
+                node,
+                "A dimension is given by its name, or by its position from 1.",
+                "To group by an expression, name it first: --let 'old = age > 60', then by=old.",
+            )
+        return node.value[1:-1] if node.kind == "text" else _unquoted(node)
 
     def _prefix(self, node: Node, parts: list[Quantity]) -> Quantity:
         result = elementwise(functions.PREFIX[node.value], parts, self._speller(node, parts))
@@ -125,21 +185,22 @@ class _Evaluator:
                 values = functions.BINARY[operator](values, part.compute(draws, rows))
             return values
 
-        result = combined(parts, spell, compute)
+        result = combined(parts, spell, compute, cost=len(node.operators))
         return as_event(result, parts) if is_logic else result
 
     def _class_comparison(self, node: Node) -> Quantity:
         text, other = sorted(node.children, key=lambda child: child.kind != "text")[:2]
         variable = self.visit(other)
-        if node.operators not in (("==",), ("!=",)) or variable.columns is None:
+        if node.operators not in (("==",), ("!=",)):
             self.visit(text)  # raises
         before = self._source[node.start : other.start]
         after = self._source[other.end : node.end]
-        return class_comparison(
-            variable,
-            normalize("NFC", text.value[1:-1]),
-            is_equal=node.operators == ("==",),
-            spell=lambda name: (
-                before + (self._typed(other) if variable.shape.is_scalar else name) + after
-            ),
-        )
+        with self._pointing_at(text):
+            return class_comparison(
+                variable,
+                normalize("NFC", text.value[1:-1]),
+                is_equal=node.operators == ("==",),
+                spell=lambda name: (
+                    before + (self._typed(other) if variable.shape.is_scalar else name) + after
+                ),
+            )

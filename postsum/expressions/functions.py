@@ -1,6 +1,6 @@
 """The table of operators and functions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial, reduce
 from typing import NamedTuple
 
@@ -8,11 +8,14 @@ import numpy as np
 
 from postsum.arrays import Floats
 from postsum.errors import PostsumError, suggestion
-from postsum.expressions import reductions
-from postsum.expressions.combine import Speller, both, either, elementwise, keeping_nan
-from postsum.expressions.densities import DENSITIES
+from postsum.expressions import calls, categories, reducers, running
+from postsum.expressions.calls import Call
+from postsum.expressions.combine import elementwise, keeping_nan
+from postsum.expressions.distributions import DISTRIBUTIONS
+from postsum.expressions.logic import both, either
 from postsum.expressions.quantity import Quantity
-from postsum.expressions.special import special
+from postsum.expressions.special import inv_logit, special
+from postsum.text import counted
 
 BINARY: dict[str, Callable[[Floats, Floats], Floats]] = {
     "+": np.add,
@@ -31,10 +34,11 @@ PREFIX: dict[str, Callable[[Floats], Floats]] = {
 
 
 class Function(NamedTuple):
-    """`arguments` is None where any number will do."""
+    """`arguments` is None where any number will do. One that `reduces` takes `over=` and `by=`."""
 
-    apply: Callable[..., Floats]
+    apply: Callable[[Call], Quantity]
     arguments: int | None = 1
+    reduces: bool = False
 
 
 def odds(probability: Floats) -> Floats:
@@ -46,41 +50,74 @@ def _ifelse(test: Floats, yes: Floats, no: Floats) -> Floats:
     return keeping_nan(np.where(test != 0, yes, no), test)
 
 
-ELEMENTWISE = {
-    "exp": Function(np.exp),
-    "log": Function(np.log),
-    "log1p": Function(np.log1p),
-    "expm1": Function(np.expm1),
-    "log2": Function(np.log2),
-    "log10": Function(np.log10),
-    "sqrt": Function(np.sqrt),
-    "abs": Function(np.abs),
-    "sign": Function(np.sign),
-    "floor": Function(np.floor),
-    "ceil": Function(np.ceil),
-    "round": Function(np.rint),
-    "tanh": Function(np.tanh),
-    "atanh": Function(np.arctanh),
-    "logit": Function(lambda p: np.log(odds(p))),
-    "inv_logit": Function(lambda x: 1 / (1 + np.exp(-x))),
-    "odds": Function(odds),
-    "probit": Function(special("ndtri")),
-    "Phi": Function(special("ndtr")),
-    "ifelse": Function(_ifelse, 3),
-    "pmin": Function(lambda *values: reduce(np.minimum, values), None),
-    "pmax": Function(lambda *values: reduce(np.maximum, values), None),
+def _each(formula: Callable[..., Floats], arguments: int | None = 1, cost: int = 10) -> Function:
+    return Function(lambda call: elementwise(formula, call.parts, call.spell, cost), arguments)
+
+
+def _across(apply: Callable[..., Quantity], how: object, arguments: int | None = None) -> Function:
+    return Function(partial(apply, how), arguments, reduces=True)
+
+
+FUNCTIONS = {
+    "exp": _each(np.exp),
+    "log": _each(np.log),
+    "log1p": _each(np.log1p),
+    "expm1": _each(np.expm1),
+    "log2": _each(np.log2),
+    "log10": _each(np.log10),
+    "sqrt": _each(np.sqrt, cost=2),
+    "abs": _each(np.abs, cost=1),
+    "sign": _each(np.sign, cost=2),
+    "floor": _each(np.floor, cost=1),
+    "ceil": _each(np.ceil, cost=1),
+    "round": _each(np.rint, cost=1),
+    "sin": _each(np.sin),
+    "cos": _each(np.cos),
+    "atan2": _each(np.arctan2, 2),
+    "tanh": _each(np.tanh),
+    "atanh": _each(np.arctanh),
+    "logit": _each(lambda p: np.log(odds(p))),
+    "inv_logit": _each(inv_logit),
+    "odds": _each(odds),
+    "probit": _each(special("ndtri")),
+    "Phi": _each(special("ndtr")),
+    "ifelse": _each(_ifelse, 3),
+    "pmin": _each(lambda *values: reduce(np.minimum, values), None, cost=1),
+    "pmax": _each(lambda *values: reduce(np.maximum, values), None, cost=1),
+    "sum": _across(calls.statistic, reducers.TOTAL),
+    "mean": _across(calls.statistic, reducers.MEAN),
+    "sd": _across(calls.statistic, reducers.SD),
+    "var": _across(calls.statistic, reducers.VARIANCE),
+    "median": _across(calls.statistic, reducers.quantile(0.5)),
+    "min": _across(calls.reduction, reducers.folding(np.minimum)),
+    "max": _across(calls.reduction, reducers.folding(np.maximum)),
+    "log_sum_exp": _across(calls.reduction, reducers.LOG_SUM_EXP),
+    "any": _across(calls.joint_event, reducers.ANY),
+    "all": _across(calls.joint_event, reducers.ALL),
+    "cumsum": _across(calls.running, running.cumsum, 1),
+    "diff": _across(calls.running, running.diff, 1),
+    "quantile": Function(calls.quantile, 2, reduces=True),
+    "cor": Function(calls.correlation, 2, reduces=True),
+    "softmax": Function(calls.softmax, None, reduces=True),
+    "labels": Function(calls.labels, reduces=True),
+    "categorical_lpmf": _across(calls.category_log_mass, categories.categorical_log_mass, 2),
+    "categorical_rng": Function(
+        partial(calls.category_simulation, categories.categorical_simulate)
+    ),
 }
-REDUCERS = {
-    "sum": reductions.total,
-    "mean": reductions.mean,
-    "sd": reductions.sd,
-    "median": reductions.median,
-    "min": reductions.folding(np.minimum),
-    "max": reductions.folding(np.maximum),
-    "any": reductions.any_true,
-    "all": reductions.all_true,
-    "log_sum_exp": reductions.log_sum_exp,
-}
+for _name, _distribution in DISTRIBUTIONS.items():
+    _count, _kind = (
+        len(_distribution.parameters),
+        "lpmf" if _distribution.support.is_whole else "lpdf",
+    )
+    FUNCTIONS[f"{_name}_{_kind}"] = _across(calls.log_density, _distribution, 1 + _count)
+    FUNCTIONS[f"{_name}_rng"] = Function(partial(calls.simulation, _distribution), _count)
+for _name, _ordinal in categories.ORDINAL.items():
+    FUNCTIONS[f"{_name}_lpmf"] = _across(calls.category_log_mass, _ordinal.log_mass, 3)
+    FUNCTIONS[f"{_name}_rng"] = Function(partial(calls.category_simulation, _ordinal.simulate), 2)
+    FUNCTIONS[f"{_name}_probs"] = Function(
+        partial(calls.category_probabilities, _ordinal.probability), 2
+    )
 ALIASES = {
     "plogis": "inv_logit",
     "expit": "inv_logit",
@@ -97,40 +134,33 @@ ALIASES = {
     "maximum": "pmax",
     "logsumexp": "log_sum_exp",
 }
-NAMES = (*ELEMENTWISE, *REDUCERS, "softmax", *DENSITIES, *ALIASES)
+NAMES = (*FUNCTIONS, *ALIASES)
 
 
-def call(typed: str, parts: Sequence[Quantity], text: str, spell: Speller) -> Quantity:
-    """`text` is the whole call as typed, and `spell` writes it for one element."""
-    name = ALIASES.get(typed, typed)
-    if name in ELEMENTWISE:
-        _check_count(typed, len(parts), ELEMENTWISE[name].arguments)
-        return elementwise(ELEMENTWISE[name].apply, parts, spell)
-    if name in DENSITIES:
-        _check_count(typed, len(parts), 1 + len(DENSITIES[name].parameters))
-        terms = elementwise(partial(DENSITIES[name].log_density, name), parts, spell)
-        return reductions.reduced(reductions.total, [terms], text)
-    if name not in REDUCERS and name != "softmax":
-        raise PostsumError(f"There is no function {typed}.", suggestion(typed, NAMES))
-    if len(parts) == 1 and parts[0].shape.labels is None:
+def function_named(name: str) -> Function:
+    if name not in NAMES:
+        raise PostsumError(f"There is no function {name}.", suggestion(name, NAMES))
+    return FUNCTIONS[ALIASES.get(name, name)]
+
+
+def called(call: Call) -> Quantity:
+    apply, wanted, reduces = function_named(call.name)
+    given = len(call.parts)
+    if wanted not in (None, given) or not given:
         raise PostsumError(
-            f"{typed}() works across the elements of an array within each draw, and this is a "
-            "single value.",
-            "Across draws, use `postsum prob` for the probability of an event, or "
-            "`postsum summarize` for a mean, SD or median.",
+            f"{call.name}() takes {counted(wanted or 1, 'argument')}, not {given}.",
+            "A dimension is given by name, as in over=2."
+            if reduces and given > (wanted or 1)
+            else "",
         )
-    has_array = any(part.shape.labels is not None for part in parts)
-    has_number = any(part.is_typed and part.shape.is_scalar for part in parts)
-    if name in ("sum", "mean", "sd", "median") and has_array and has_number:
+    if call.along.is_given and not reduces:
         raise PostsumError(
-            f"{typed}() would pool this number with the array's elements. It is not an axis.",
-            f"Pick the elements, as in {typed}(m[1,*]). To pool a number, write it as a list: [1].",
+            f"{call.name}() works element by element, so it takes no over= or by=.",
+            "Put it inside a reduction, such as mean(..., by=cond).",
         )
-    if name == "softmax":
-        return reductions.softmax(parts, text)
-    return reductions.reduced(REDUCERS[name], parts, text)
-
-
-def _check_count(name: str, given: int, wanted: int | None) -> None:
-    if wanted not in (None, given):
-        raise PostsumError(f"{name}() takes {wanted} argument{'s' * (wanted != 1)}, not {given}.")
+    if call.along.over and call.along.by:
+        raise PostsumError(
+            "over= and by= cannot be combined.",
+            "over= names the dimensions to reduce, and by= those to keep.",
+        )
+    return apply(call)

@@ -1,61 +1,98 @@
 """The grid of predictor values that `--at` gives."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal, DecimalException
-from math import isfinite, prod
+from math import isfinite
+from typing import NamedTuple
 
 import numpy as np
 
 from postsum import limits
-from postsum.arrays import Floats, Ints
-from postsum.draws.names import Label
+from postsum.arrays import Floats
+from postsum.draws.names import FixedArray
 from postsum.errors import PostsumError
+from postsum.expressions.dimension import Dimension
+from postsum.expressions.levels import Levels
+from postsum.expressions.quantity import Quantity, fixed
+from postsum.expressions.shape import Axes, Shape
+from postsum.expressions.sources import levels_of
 from postsum.text import number_label, shortened
 
-_HINT = "Write it as `--at x=0,1` or, from a start to an end by a step, `--at x=0:1:0.25`."
+_HINT = (
+    "Write it as `--at x=0,1`, as `--at env=plain,negation` or, from a start to an end by a step, "
+    "as `--at x=0:1:0.25`."
+)
+_ITEM = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]*?))\s*,""")
+_NUMBERS = re.compile(
+    r"[-+]?(nan|inf|infinity)|(?=.*\d)(?!\d{4}-\d\d)[-+.:\s]*\d[-+.:\d\s_e]*", re.I
+)
 
 
-class Grid:
-    """Every combination of the predictors' values, with the last predictor changing fastest."""
-
-    def __init__(self, specifications: Sequence[str] = ()) -> None:
-        self.values: dict[str, list[float]] = {}
-        for specification in specifications:
-            name, values = _parse(specification)
-            if name in self.values:
-                raise PostsumError(f"--at gives {name} twice.", _HINT)
-            self.values[name] = values
-        self.shape = tuple(map(len, self.values.values()))
-        self.size = prod(self.shape)
-        limits.GRID.enforce(self.size, "The grid")
-
-    def column(self, name: str) -> Floats:
-        """A predictor's value at each point."""
-        positions: Ints = np.unravel_index(np.arange(self.size), self.shape)[
-            list(self.values).index(name)
-        ]
-        return np.array(self.values[name])[positions]
-
-    def label(self, point: int) -> Label:
-        label: list[str] = []
-        for name, values in reversed(self.values.items()):
-            point, position = divmod(point, len(values))
-            label.insert(0, f"{name}={number_label(values[position])}")
-        return tuple(label)
+class _Values(NamedTuple):
+    labels: list[str]
+    numbers: Floats
+    levels: Levels | None = None
 
 
-def _parse(specification: str) -> tuple[str, list[float]]:
-    name, _, items = (part.strip() for part in specification.partition("="))
+def predictors(at: Sequence[str], data: Mapping[str, FixedArray]) -> dict[str, Quantity]:
+    """Each predictor over every combination of them all, with the last changing fastest."""
+    given: dict[str, _Values] = {}
+    for specification in at:
+        name, _, items = (part.strip() for part in specification.partition("="))
+        name = name.strip("`")
+        if name in given:
+            raise PostsumError(f"--at gives {name} twice.", _HINT)
+        values = _values(name, items, data.get(name))
+        if values is None or not (name in data or re.fullmatch(r"([^\W\d]|\.)[\w.]*", name)):
+            raise PostsumError(f"--at cannot be '{shortened(specification)}'.", _HINT)
+        if len(set(values.labels)) < len(values.labels):
+            raise PostsumError(f"--at gives {name} the same value twice.", _HINT)
+        given[name] = values
+    grid = Axes(
+        tuple(
+            Dimension(values.labels, name, shows_name=True, place=place)
+            for place, (name, values) in enumerate(given.items(), 1)
+        )
+    )
+    limits.GRID.enforce(grid.size, "The grid")
+    return {
+        name: _predictor(name, values.numbers[positions], grid)._replace(levels=values.levels)
+        for (name, values), positions in zip(given.items(), grid.positions(), strict=True)
+    }
+
+
+def _predictor(name: str, values: Floats, grid: Axes) -> Quantity:
+    return fixed(values, Shape(grid=grid), lambda rows: [name] * len(rows))
+
+
+def _values(name: str, items: str, column: FixedArray | None) -> _Values | None:
+    """They are text if the column that they replace is, or if any of them is no number."""
+    found = _ITEM.findall(items + ",")
+    words = ["".join(groups) for groups in found]
+    if not all(words):
+        return None
+    levels = column and levels_of(name, column)
+    are_numbers = all(_NUMBERS.fullmatch(bare) for _, _, bare in found)
+    if are_numbers and (levels is None or levels.is_boolean):
+        return _numbers(name, words)
+    if levels is None and column is not None:
+        raise PostsumError(f"--at {name}={shortened(items)}: that column holds numbers.", _HINT)
+    levels = levels or Levels(name, [])
+    if not levels.is_boolean:
+        levels.labels = list(dict.fromkeys([*levels.labels, *words]))
+    code_of = {label: code for code, label in enumerate(levels.labels)}
+    codes = [code_of[word] if word in code_of else levels.code(word) for word in words]
+    return _Values(words, np.array(codes, float), levels)
+
+
+def _numbers(name: str, items: list[str]) -> _Values | None:
     try:
-        values = [float(value) for item in items.split(",") for value in _expand(item, name)]
+        numbers = [float(value) for item in items for value in _expand(item, name)]
     except (DecimalException, ValueError):
-        values = []
-    if not (re.fullmatch(r"[^\W\d][\w.]*", name) and values and all(map(isfinite, values))):
-        raise PostsumError(f"--at cannot be '{shortened(specification)}'.", _HINT)
-    if len(set(values)) < len(values):
-        raise PostsumError(f"--at gives {name} the same value twice.", _HINT)
-    return name, values
+        return None
+    is_finite = all(map(isfinite, numbers))
+    return _Values(list(map(number_label, numbers)), np.array(numbers)) if is_finite else None
 
 
 def _expand(item: str, name: str) -> list[Decimal]:

@@ -1,124 +1,166 @@
-"""Functions across the elements of an array, within one draw, in memory that does not grow."""
+"""Functions across the elements of an array, within one draw, in memory that does not grow.
 
-from collections.abc import Callable, Iterator, Sequence
+A group's elements are taken in the same blocks whatever else is asked for, so that its result
+depends on neither the other rows nor the threads.
+"""
+
+from collections.abc import Iterator, Sequence
 from functools import reduce
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 
-from postsum.arrays import Floats, Ints, batches
+from postsum.arrays import BLOCK_VALUES, Array, Floats, Ints, batches
 from postsum.draws.draws import Draws
 from postsum.draws.store import transposed
-from postsum.expressions.combine import elementwise, keeping_nan
-from postsum.expressions.quantity import Operand, Quantity, Shape, concatenated, deeper, listing
+from postsum.expressions import reducers
+from postsum.expressions.align import broadcast, joint_grid
+from postsum.expressions.combine import elementwise
+from postsum.expressions.grouping import Groups
+from postsum.expressions.logic import operands_of
+from postsum.expressions.quantity import Event, Operand, Quantity, concatenated, inherited
+from postsum.expressions.reducers import Reducer
+from postsum.expressions.shape import Runs, Shape, listing
+from postsum.workspace import Workspace
 
-Reducer = Callable[[Quantity, Draws, Ints], Floats]
+_MOST_SORTED = 2**22  # values of one group that are sorted in memory
+_DEPTH = 4
 
 
 def gathered(parts: Sequence[Quantity]) -> Quantity:
     """The elements of several arguments as one array, at each point of the grid."""
-    if len(parts) == 1 and parts[0].shape.labels is not None:
+    if len(parts) == 1 and parts[0].shape.own:
         return parts[0]
-    grid = next((part.shape.grid for part in parts if part.shape.grid), None)
-    points = np.arange(grid.size if grid else 1)[:, None]
+    grid = joint_grid([part.shape.grid for part in parts])
+    parts = [broadcast(p, Shape(p.shape.own, grid)) if p.shape.grid else p for p in parts]
+    points = np.arange(grid.size)[:, None]
     starts = np.cumsum([0, *(part.size for part in parts)])
     rows = np.hstack(
         [
-            start
-            + np.arange(part.shape.elements)
-            + points * part.shape.elements * bool(part.shape.grid)
+            start + _in_order(part) + points * part.shape.own.size * bool(part.shape.grid)
             for start, part in zip(starts, parts, strict=False)
         ]
     )
-    return concatenated(parts).at(rows.ravel(), listing(rows.shape[1])._replace(grid=grid))
+    return concatenated(parts).at(rows.ravel(), Shape(listing(rows.shape[1]).own, grid))
 
 
-def _element_blocks(array: Quantity, draws: Draws, points: Ints) -> Iterator[Floats]:
-    """`(point, element, draw)` blocks that cover the elements."""
-    count = array.shape.elements
-    for elements in batches(count, len(points) * (1 if array.is_fixed else draws.count)):
-        values = array.compute(draws, (points[:, None] * count + elements).ravel())
-        yield values.reshape(len(points), len(elements), -1)
+def _in_order(part: Quantity) -> Ints:
+    own = part.shape.own
+    return own.find(own.dimensions[0].pairing_order[None]) if len(own) == 1 else np.arange(own.size)
 
 
-def folding(operation: np.ufunc) -> Reducer:
-    def fold(array: Quantity, draws: Draws, points: Ints) -> Floats:
-        partial = (
-            operation.reduce(block, axis=1) for block in _element_blocks(array, draws, points)
+class _Reduction:
+    """The `compute` of a reduction. A row of the result is a group at a point of the grid."""
+
+    def __init__(self, reducer: Reducer, arrays: Sequence[Quantity], runs: Runs) -> None:
+        self._reducer, self._arrays, self._runs = reducer, arrays, runs
+        self._is_fixed = all(array.is_fixed for array in arrays)
+
+    def __call__(self, draws: Draws, rows: Ints) -> Floats:
+        width = 1 if self._is_fixed else draws.count
+        sizes = self._runs.sizes[rows % len(self._runs.sizes)]
+        results = np.empty((len(rows), width))
+        if sizes.sum() * width > BLOCK_VALUES:
+            self._blocks(draws, rows[:1], np.arange(1))  # as `Quantity.prepare` does
+        for size in np.unique(sizes).tolist():
+            where = np.flatnonzero(sizes == size)
+            by_batch = [where[batch] for batch in batches(len(where), size * width)]
+            parts = [rows[batch] for batch in by_batch]
+            way = self._merged if self._reducer.merge else self._whole
+            for batch, values in zip(by_batch, way(draws, parts, size, width), strict=True):
+                results[batch] = values
+        return results
+
+    def _blocks(self, draws: Draws, rows: Ints, places: Ints) -> list[Floats]:
+        """Each array as `(row, place, draw)`, at these places in the groups of these rows."""
+        points, groups = np.divmod(rows[:, None], len(self._runs.sizes))
+        elements = self._runs.members[self._runs.starts[groups] + places]
+        wanted = (points * self._arrays[0].shape.own.size + elements).ravel()
+        blocks = []
+        for array in self._arrays:
+            values = array.compute(draws, wanted)
+            if len(values) < len(wanted):
+                values = np.repeat(values, len(wanted), axis=0)
+            blocks.append(values.reshape(*elements.shape, -1))
+        return blocks
+
+    def _merged(self, draws: Draws, parts: list[Ints], size: int, width: int) -> Iterator[Floats]:
+        start, merge, finish, _ = self._reducer
+        assert merge
+
+        def begun(task: tuple[int, Ints]) -> tuple[int, Any]:
+            return task[0], start(*self._blocks(draws, parts[task[0]], task[1]))
+
+        tasks = ((part, places) for part in range(len(parts)) for places in batches(size, width))
+        for _, states in groupby(draws.workspace.map(begun, tasks), lambda done: done[0]):
+            yield finish(reduce(merge, (state for _, state in states)), size)
+
+    def _whole(self, draws: Draws, parts: list[Ints], size: int, width: int) -> Iterator[Floats]:
+        if size * width > _MOST_SORTED and width > 1:
+            return (self._from_disk(draws, rows, size) for rows in parts)
+
+        def at_once(rows: Ints) -> Any:
+            return self._reducer.start(*self._blocks(draws, rows, np.arange(size)))
+
+        return draws.workspace.map(at_once, parts)
+
+    def _from_disk(self, draws: Draws, row: Ints, size: int) -> Floats:
+        def block(places: Ints) -> Floats:
+            values = self._blocks(draws, row, places)[0][0]
+            return np.broadcast_to(values, (len(places), draws.count))
+
+        def of_draws(batch: Ints) -> Any:
+            return self._reducer.start(by_draw.take(batch).T[None])
+
+        blocks = draws.workspace.map(block, batches(size, draws.count))
+        by_draw = transposed(blocks, draws.count, Workspace(threads=1))
+        return np.hstack(
+            list(draws.workspace.map(of_draws, batches(draws.count, size, _MOST_SORTED)))
         )
-        return np.asarray(reduce(operation, partial))
-
-    return fold
 
 
-total = folding(np.add)
-
-
-def mean(array: Quantity, draws: Draws, points: Ints) -> Floats:
-    return total(array, draws, points) / array.shape.elements
-
-
-def sd(array: Quantity, draws: Draws, points: Ints) -> Floats:
-    centre = mean(array, draws, points)[:, None]
-    blocks = _element_blocks(array, draws, points)
-    squares = sum(np.sum((block - centre) ** 2, axis=1) for block in blocks)
-    return np.asarray(np.sqrt(squares / np.float64(array.shape.elements - 1)))
-
-
-def median(array: Quantity, draws: Draws, points: Ints) -> Floats:
-    count, width = array.shape.elements, 1 if array.is_fixed else draws.count
-    blocks = _element_blocks(array, draws, points)
-    if count * len(points) * width <= 2**23:
-        return np.asarray(np.median(np.concatenate(list(blocks), axis=1), axis=1))
-    rows = (block.swapaxes(0, 1).reshape(block.shape[1], -1) for block in blocks)
-    store = transposed(rows, len(points) * width, draws.workspace)
-    medians = [np.median(store.take(batch), axis=1) for batch in batches(store.width, count)]
-    return np.concatenate(medians).reshape(len(points), width)
-
-
-def any_true(array: Quantity, draws: Draws, points: Ints) -> Floats:
-    sizes = elementwise(np.abs, [array], "".join)
-    largest = folding(np.maximum)(sizes, draws, points)
-    return np.where(folding(np.fmax)(sizes, draws, points) > 0, 1.0, largest)
-
-
-def all_true(array: Quantity, draws: Draws, points: Ints) -> Floats:
-    sizes = elementwise(np.abs, [array], "".join)
-    smallest = folding(np.minimum)(sizes, draws, points)
-    is_false = folding(np.fmin)(sizes, draws, points) == 0
-    return np.where(is_false, 0.0, keeping_nan(smallest != 0, smallest))
-
-
-def log_sum_exp(array: Quantity, draws: Draws, points: Ints) -> Floats:
-    largest = folding(np.maximum)(array, draws, points)
-    shift = np.where(np.isfinite(largest), largest, 0)
-    blocks = _element_blocks(array, draws, points)
-    return np.asarray(shift + np.log(sum(np.exp(b - shift[:, None]).sum(axis=1) for b in blocks)))
-
-
-def reduced(reducer: Reducer, parts: Sequence[Quantity], text: str) -> Quantity:
-    """One value for each point of the grid: its dimensions are never reduced."""
-    array = gathered(parts)
+def reduced(reducer: Reducer, arrays: Sequence[Quantity], groups: Groups, text: str) -> Quantity:
+    """A value for each group of the elements of aligned arrays, at each point of their grid."""
+    shape = Shape(groups.own, arrays[0].shape.grid)
+    traits = inherited(arrays, reducer.cost, _DEPTH)
     result = Quantity(
-        Shape(grid=array.shape.grid),
-        lambda draws, points: reducer(array, draws, points),
-        lambda _: text,
-        is_fixed=array.is_fixed,
-        depth=deeper(array, by=4),
-    ).remembered()
-    if reducer not in (any_true, all_true):
-        return result
+        shape,
+        _Reduction(reducer, arrays, groups.runs),
+        lambda rows: [text] * len(rows),
+        traits._replace(cost=traits.cost * int(groups.runs.sizes.mean())),
+    )
+    return (result.named(text) if shape.own else result).remembered()
+
+
+def as_joint_event(result: Quantity, parts: Sequence[Quantity], runs: Runs | None) -> Quantity:
+    """The result of `any` or `all`, whose notices come from every element that goes into it.
+
+    Without `runs`, all the elements of all the parts do.
+    """
     operands = [
-        Operand(quantity, np.broadcast_to(own, (result.size, own.shape[1])))
-        for part in parts
-        for quantity, rows in part.operands
-        for own in [rows.reshape(part.shape.points, -1)]
+        _across(operand, part.shape.own.size, runs or Runs.whole(part.shape.own.size))
+        for given in parts
+        for part in [broadcast(given, Shape(given.shape.own, result.shape.grid))]
+        for operand in operands_of([part])
     ]
-    return result._replace(is_event=True, operands=tuple(operands))
+    return result._replace(event=Event(tuple(operands)))
 
 
-def softmax(parts: Sequence[Quantity], text: str) -> Quantity:
-    scores = gathered(parts)
-    normalizer = reduced(log_sum_exp, [scores], text)
-    return elementwise(
-        lambda score, log_total: np.exp(score - log_total), [scores, normalizer], "".join
-    ).named(text)
+def _across(operand: Operand, elements: int, runs: Runs) -> Operand:
+    def worst(figures: Array, operation: np.ufunc, rows: Ints) -> Array:
+        points, groups = np.divmod(rows, len(runs.sizes))
+        sizes = runs.sizes[groups]
+        members = np.repeat(points * elements, sizes) + runs.members_of(groups)
+        own = operand.worst(figures, operation, members)
+        return operation.reduceat(own, np.cumsum(sizes) - sizes)
+
+    return operand._replace(worst=worst)
+
+
+def softmax(scores: Quantity, groups: Groups, text: str) -> Quantity:
+    scores = scores.remembered()
+    log_totals = reduced(reducers.LOG_SUM_EXP, [scores], groups, text)
+    beside = broadcast(log_totals, scores.shape, groups.runs.of_members())
+    shares = elementwise(lambda score, total: np.exp(score - total), [scores, beside], "".join, 12)
+    return shares.named(text)

@@ -1,74 +1,191 @@
-"""What names mean: a fit's variables, the user's definitions and the grid's predictors."""
+"""What names mean: the user's definitions, the grid's predictors, the data and the fit."""
 
 import math
-import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 
-from postsum.draws.names import Names, array_of
+from postsum.arrays import batches
+from postsum.draws.draws import Draws
+from postsum.draws.names import FixedArray, Names, array_of
 from postsum.errors import PostsumError
-from postsum.expressions.grid import Grid
+from postsum.expressions.align import aligned, broadcast
+from postsum.expressions.grid import predictors
 from postsum.expressions.indexing import indexed
-from postsum.expressions.quantity import Quantity, Shape, constant, fixed, stored
+from postsum.expressions.levels import unknown_level
+from postsum.expressions.quantity import Quantity, constant, spelled_as
+from postsum.expressions.shape import Shape
+from postsum.expressions.sources import DataSource, FitSource
+from postsum.text import listed
 
 _CONSTANTS = {"pi": math.pi, "inf": math.inf, "Inf": math.inf}
 _CONSTANTS |= {"TRUE": 1.0, "true": 1.0, "FALSE": 0.0, "false": 0.0}
-_INDEXED = re.compile(r"(.+)\[(.*)\]", re.DOTALL)
+_MOST_BRACKETS = 8  # that are tried as the start of an index, from the right
+_SAME_VALUE = 1e-5  # Stan writes six significant digits
 
 
 class Scope:
-    """`used` collects the columns that the resolved names need, for the second step of a read."""
+    """`used` collects the columns that the resolved names need, for the second step of a read.
 
-    def __init__(self, names: Names, grid: Grid, noun: str = "variable") -> None:
-        self.names = names
+    `calls` holds the calls that were evaluated, by their text, so that each is computed once.
+    """
+
+    def __init__(
+        self,
+        names: Names,
+        at: Sequence[str] = (),
+        data: Mapping[str, FixedArray] = {},
+        seed: int = 0,
+        noun: str = "variable",
+    ) -> None:
+        self.fit = FitSource(names)
         self.used: set[int] = set()
-        self._noun = noun
-        self._arrays: dict[str, Quantity] = {}
-        self._defined: dict[str, Quantity] = {}
-        for name in grid.values:
-            if name in names:
-                hint = "Give the predictor another name."
-                raise PostsumError(f"--at {name}: the fit has a variable of that name.", hint)
-            self._defined[name] = _predictor(name, grid)
+        self.calls: dict[str, Quantity] = {}
+        self._data = DataSource(data)
+        self._seed, self._noun = seed, noun
+        self._simulations: Counter[str] = Counter()
+        self._twins: dict[str, list[Quantity]] = {}
+        self._predictors = predictors(at, data)
+        self._defined = {name: self._for_column(name, q) for name, q in self._predictors.items()}
+
+    def _for_column(self, name: str, predictor: Quantity) -> Quantity:
+        """A predictor with a column's name takes its place in every row."""
+        if name in self.fit.names:
+            hint = "Give the predictor another name."
+            raise PostsumError(f"--at {name}: the fit has a variable of that name.", hint)
+        if name not in self._data.arrays:
+            return predictor
+        own = self._data.axes(name)
+        spell = spelled_as(name, Shape(own))
+        column = broadcast(predictor, Shape(own, predictor.shape.grid))
+        return column._replace(spell=lambda rows: spell(rows % own.size))
 
     def __contains__(self, name: str) -> bool:
-        return name in self._defined or name in self.names
+        """Whether the name is taken. A definition may hide a constant or a describing column."""
+        return name in self._defined or name in self.fit.names or name in self._data.arrays
+
+    def knows(self, name: str) -> bool:
+        return name in self or self.fit.names.find_extra(name) is not None
+
+    def is_fixed(self, name: str) -> bool:
+        return self.knows(name) and (self._find(name) or constant(0, "")).is_fixed
+
+    def column_names(self) -> list[str]:
+        return [*self._defined, *self._data.arrays, *self.fit.names.extras.beside]
 
     def define(self, name: str, quantity: Quantity) -> Quantity:
+        if name in _CONSTANTS or self.knows(name):
+            self.calls.clear()
         self._defined[name] = quantity._replace(columns=None).named(name).remembered()
         return self._defined[name]
 
-    def lookup(self, reference: str) -> Quantity:
-        """A name, perhaps with an index. An exact name comes first."""
-        quantity = self._find(reference) or self._find_indexed(reference)
+    def stream_key(self, statement: str) -> str:
+        """What keys the random numbers of the next call in a statement.
+
+        The fit's width is part of it, or draws that were saved with simulated values would get the
+        very same noise again.
+        """
+        statement = "".join(statement.split())
+        self._simulations[statement] += 1
+        return f"{self._seed} {len(self.fit.names.all)} {self._simulations[statement]} {statement}"
+
+    def lookup(self, reference: str, may_be_pattern: bool = False) -> Quantity:
+        """A name, perhaps with an index. An exact name comes first, and a pattern last."""
+        try:
+            quantity = self._find(reference) or self._find_indexed(reference, may_be_pattern)
+        except PostsumError:
+            if not (matched := may_be_pattern and self._pattern(reference)):
+                raise
+            quantity = matched
+        return self.use(quantity)
+
+    def use(self, quantity: Quantity) -> Quantity:
         if quantity.columns is not None:
             self.used.update(quantity.columns.tolist())
         return quantity
 
+    def index(self, array: Quantity, name: str, index: str) -> Quantity:
+        return indexed(array, name, index, self)
+
     def _find(self, name: str) -> Quantity | None:
         if name in self._defined:
             return self._defined[name]
-        if name in self.names.column_of:
-            return stored(np.array([self.names.column_of[name]]), self.names.all, Shape())
-        if name not in self.names.array_columns:
-            return constant(_CONSTANTS[name], name) if name in _CONSTANTS else None
-        if name not in self._arrays:
-            columns, labels, dimensions = self.names.array(name)
-            self._arrays[name] = stored(
-                np.array(columns), self.names.all, Shape(labels, dimensions)
+        in_fit = self.fit.variable(name) or self.fit.extra(name)
+        if name in self._data.arrays:
+            column = self._data.column(name)
+            if in_fit and name not in self._twins:
+                self._twins[name] = _twins(name, column, self.use(in_fit))
+            return column
+        return in_fit or (constant(_CONSTANTS[name], name) if name in _CONSTANTS else None)
+
+    def _pattern(self, text: str) -> Quantity | None:
+        labels = self.fit.matching(text) if "*" in text else {}
+        return self.fit.labelled(labels, text) if labels else None
+
+    def _find_indexed(self, reference: str, may_be_pattern: bool) -> Quantity:
+        for name, index in _splits(reference):
+            if array := self._find(name) or (may_be_pattern and self._pattern(name)):
+                return self.index(array, name, index)
+        names = self.fit.names
+        if may_be_pattern and "*" in reference:
+            raise PostsumError(
+                f"No variable matches {reference}.", names.nearest(reference.strip("*"))
             )
-        return self._arrays[name]
+        nearest = names.nearest(array_of(reference), [*self._defined, *self._data.arrays])
+        examples = ", ".join(list(dict.fromkeys(map(array_of, names.all[:5000])))[:12])
+        hint = f"The first {self._noun}s are {examples}."
+        if self._data.arrays:
+            hint += f" The data has {listed(list(self._data.arrays), 12)}."
+        what = f"{self._noun} or column" if self._data.arrays else self._noun
+        raise PostsumError(f"There is no {what} {reference}.", nearest or hint)
 
-    def _find_indexed(self, reference: str) -> Quantity:
-        if (parts := _INDEXED.fullmatch(reference)) and (array := self._find(parts[1])):
-            return indexed(array, parts[1], parts[2])
-        nearest = self.names.nearest(array_of(reference), list(self._defined))
-        examples = ", ".join(list(dict.fromkeys(map(array_of, self.names.all[:5000])))[:12])
-        raise PostsumError(
-            f"There is no {self._noun} {reference}.",
-            nearest or f"The first {self._noun}s are {examples}.",
-        )
+    def confirm(self, draws: Draws) -> None:
+        """Check what could not be known before every expression was read and the draws loaded."""
+        for name, (column, in_fit) in self._twins.items():
+            if not _hold_the_same(column, in_fit, draws):
+                raise _two_meanings(name)
+        for name, predictor in self._predictors.items():
+            replaced, levels = self._data.arrays.get(name), predictor.levels
+            if replaced and (known := replaced.classes) and levels:
+                for label in levels.labels[len(known) :]:
+                    if label not in levels.met:  # a new level is no typo if it is asked about
+                        raise unknown_level(label, known, f" in {name}, but --at gives it")
 
 
-def _predictor(name: str, grid: Grid) -> Quantity:
-    return fixed(grid.column(name), Shape(grid=grid), lambda _: name)
+def _splits(reference: str) -> Iterator[tuple[str, str]]:
+    """The ways to read it as a name and an index, since either may hold a bracket."""
+    start = len(reference) if reference.endswith("]") else 0
+    for _ in range(_MOST_BRACKETS):
+        if (start := reference.rfind("[", 0, start)) < 1:
+            return
+        yield reference[:start], reference[start + 1 : -1]
+
+
+def _two_meanings(name: str) -> PostsumError:
+    return PostsumError(
+        f"Both the data and the fit have {name}, with different values.",
+        "Rename that column in the data, or leave it out.",
+    )
+
+
+def _twins(name: str, column: Quantity, in_fit: Quantity) -> list[Quantity]:
+    with suppress(PostsumError):
+        if column.size == in_fit.size:
+            return aligned([column, in_fit])
+    raise _two_meanings(name)
+
+
+def _hold_the_same(column: Quantity, in_fit: Quantity, draws: Draws) -> bool:
+    if column.levels or in_fit.levels:
+        words = [
+            [side.levels.labels[int(code)] for code in side.fixed_values().tolist()]
+            for side in (column, in_fit)
+            if side.levels
+        ]
+        return len(words) == 2 and words[0] == words[1]
+    return all(
+        np.allclose(in_fit.compute(draws, rows), column.compute(draws, rows), _SAME_VALUE, 0)
+        for rows in batches(column.size, draws.count)
+    )

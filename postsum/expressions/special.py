@@ -1,7 +1,9 @@
-"""SciPy's special functions, imported on first use because that is slow."""
+"""Special functions. SciPy is imported on first use, because that is slow."""
 
 from collections.abc import Callable
 from importlib import import_module
+
+import numpy as np
 
 from postsum.arrays import Floats
 
@@ -12,3 +14,11 @@ def special(name: str) -> Callable[..., Floats]:
         return result
 
     return call
+
+
+def inv_logit(x: Floats) -> Floats:
+    """In one array, since predictions spend most of their time here."""
+    result = np.negative(x)
+    np.exp(result, out=result)
+    result += 1
+    return np.divide(1, result, out=result)

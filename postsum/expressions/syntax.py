@@ -10,6 +10,7 @@ _INDEX = r"""\[(?:"[^"]*"|'[^']*'(?=\s*[,\]])|[^\[\]])*+\]"""
 _TOKEN = re.compile(
     rf"""\s*(?:
       (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+    | (?P<index>(?<=\)){_INDEX})
     | (?P<operator>\*\*|&&|\|\||[<>=!]=|[-+*/^<>=!&|(),\[\]]|(?:and|or|not)(?![\w.:]))
     | (?P<name>(?:`[^`]+`|(?:[^\W\d]|\.)[\w.:]*)(?:{_INDEX}(?:\.\w[\w.]*)?)*)
     | (?P<text>"[^"]*"|'[^']*')
@@ -30,8 +31,9 @@ _PREFIX = {"not": NOT, "-": SIGN, "+": SIGN}
 class Node(NamedTuple):
     """A token, or a tree over `source[start:end]`.
 
-    Kinds: number, text, name, list, call, prefix, and infix, which holds a whole run of operators
-    of one precedence, so that a long sum is not a deep tree.
+    Kinds: number, text, name, list, call, keyword (`over=` and its value), index (of a call or of
+    parentheses), prefix, and infix, which holds a whole run of operators of one precedence, so
+    that a long sum is not a deep tree.
     """
 
     kind: str
@@ -65,7 +67,7 @@ def _tokens(source: str) -> list[Node]:
     tokens = []
     for found in _TOKEN.finditer(source.translate(_TYPOGRAPHY)):
         kind = str(found.lastgroup)
-        text = source[found.start(kind) : found.end()] if kind == "name" else found[kind]
+        text = source[found.start(kind) : found.end()] if kind in ("name", "index") else found[kind]
         tokens.append(Node(kind, _SPELLINGS.get(text, text), found.start(kind), found.end()))
         if kind == "unknown":
             cause = (
@@ -119,6 +121,9 @@ class _Parser:
         limits.DEPTH.enforce(self._depth, "The expression")
         start = self._next.start
         left = self._operand()
+        if (index := self._next).kind == "index":
+            self._at += 1
+            left = self._tree("index", index.value[1:-1], start, [left])
         while (level := self._binary_level()) >= loosest:
             operands, operators = [left], []
             while self._binary_level() == level:
@@ -143,7 +148,7 @@ class _Parser:
             operand = self._expression(_PREFIX[token.value])
             return self._tree("prefix", token.value, token.start, [operand])
         if self._accept("["):
-            return self._tree("list", "", token.start, self._items([self._expression(OR)], "]"))
+            return self._tree("list", "", token.start, self._items())
         if not self._accept("("):
             raise self._unexpected("a number, a name or '('")
         inner = self._expression(OR)
@@ -152,16 +157,26 @@ class _Parser:
         return inner
 
     def _arguments(self, function: str) -> list[Node]:
-        if not function.endswith(("_lpdf", "_lpmf")):
-            return self._items([self._expression(OR)], ")")
-        outcome = self._expression(AND)  # Stan writes normal_lpdf(y | mu, sigma)
-        return self._items(
-            [outcome, self._expression(OR)] if self._accept("or") else [outcome], ")"
-        )
+        is_density = function.endswith(("_lpdf", "_lpmf"))  # Stan writes normal_lpdf(y | mu, sigma)
+        arguments = [self._argument(AND if is_density else OR)]
+        while self._accept(",") or (is_density and len(arguments) == 1 and self._accept("or")):
+            arguments.append(self._argument(OR))
+        return self._closed(arguments, ")")
 
-    def _items(self, items: list[Node], closer: str) -> list[Node]:
+    def _argument(self, loosest: int) -> Node:
+        keyword = self._next
+        if keyword.kind != "name" or self._tokens[self._at + 1].value != "=":
+            return self._expression(loosest)
+        self._at += 2
+        return self._tree("keyword", keyword.value, keyword.start, [self._expression(OR)])
+
+    def _items(self) -> list[Node]:
+        items = [self._expression(OR)]
         while self._accept(","):
             items.append(self._expression(OR))
+        return self._closed(items, "]")
+
+    def _closed(self, items: list[Node], closer: str) -> list[Node]:
         if not self._accept(closer):
             raise self._unexpected(f"',' or '{closer}'")
         return items

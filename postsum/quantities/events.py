@@ -8,8 +8,9 @@ import numpy as np
 from postsum.arrays import Ints
 from postsum.draws.draws import Draws
 from postsum.errors import PostsumError
-from postsum.expressions.combine import class_comparison, comparison
-from postsum.expressions.quantity import Quantity, Shape, as_operand, constant
+from postsum.expressions.logic import class_comparison, comparison
+from postsum.expressions.quantity import Quantity, as_operand, constant
+from postsum.expressions.shape import Shape
 from postsum.text import number_label
 
 _MOST_CLASSES = 1000
@@ -65,7 +66,8 @@ def _split_text(quantity: Quantity, draws: Draws) -> list[Quantity]:
 def _compared(quantity: Quantity, operator: str, value: float) -> Quantity:
     parts = [quantity, constant(value, number_label(value))]
     side = as_operand if quantity.is_event else str
-    return comparison(parts, [operator], lambda names: f"{side(names[0])} {operator} {names[1]}")
+    event = comparison(parts, [operator], lambda names: f"{side(names[0])} {operator} {names[1]}")
+    return event._replace(places=quantity.places)
 
 
 def _classes(array: Quantity, row: int, draws: Draws) -> list[Quantity]:
@@ -90,4 +92,5 @@ def _classes(array: Quantity, row: int, draws: Draws) -> list[Quantity]:
 
 
 def _is_class(variable: Quantity, label: str) -> Quantity:
-    return class_comparison(variable, label, True, lambda name: f'{name} == "{label}"')
+    event = class_comparison(variable, label, True, lambda name: f'{name} == "{label}"')
+    return event._replace(places=variable.places)

@@ -2,21 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 
 from postsum.arrays import lazy
 from postsum.draws.draws import Draws, Fit
-from postsum.draws.names import Label, array_of, is_reported
+from postsum.draws.names import is_reported
 from postsum.errors import PostsumError
-from postsum.expressions.grid import Grid
-from postsum.expressions.quantity import Quantity, Shape, concatenated, stored
+from postsum.expressions.quantity import Quantity, concatenated, placed_in
 from postsum.expressions.scope import Scope
+from postsum.expressions.shape import Shape
 from postsum.options import Selection
 from postsum.text import listed
 
-_DEFINITION = re.compile(r"([^<>!=\[]+)=(?!=)")
+_DEFINITION = re.compile(r"(\s*`[^`]+`\s*|[^<>!=\[(]+)=(?!=)")
 
 
 class WholeFit(NamedTuple):
@@ -51,7 +52,7 @@ class Resolver:
     def __init__(self, fit: Fit, selection: Selection) -> None:
         self._fit = fit
         self._selection = selection
-        self.scope = Scope(fit.names, Grid(selection.at))
+        self.scope = Scope(fit.names, selection.at, selection.data_arrays, selection.seed)
         for definition in selection.let:
             if not _DEFINITION.match(definition):
                 hint = "Write it as --let 'd = a - b'."
@@ -59,7 +60,7 @@ class Resolver:
             self.expression(definition)
 
     def expression(self, text: str) -> Quantity:
-        if text in self.scope:
+        if self.scope.knows(text):
             return self.scope.lookup(text)
         from postsum.expressions.evaluate import evaluate
 
@@ -67,26 +68,40 @@ class Resolver:
 
     def quantity(self, text: str) -> Quantity:
         if text not in self.scope and _is_pattern(text := text.strip()):
-            return self._matching(text, _pattern_labels(text, self._fit.names.all))
-        return self.expression(text)
+            return self._matching(text, self.scope.fit.matching(text))
+        return self.expression(text).as_numbers()
 
     def needed(self, text: str) -> Quantity:
         """A quantity that an option names, to be read along with the selection."""
         self._selected  # noqa: B018 (it may define names that the option uses)
-        quantity = self.quantity(text)
-        self.scope.used.update([] if quantity.columns is None else quantity.columns.tolist())
+        quantity = self.scope.use(self.quantity(text))
+        if quantity.is_event:
+            _refuse_typed(quantity, text)
         return quantity
 
-    def _matching(self, text: str, labels: dict[int, Label]) -> Quantity:
-        """The sampler's own columns match only when nothing else does."""
-        names = self._fit.names
+    def applied(self, function: str, quantity: Quantity) -> Quantity:
+        """A function of one argument, called on a quantity that was selected."""
+        from postsum.expressions.calls import Call
+        from postsum.expressions.functions import called
+        from postsum.expressions.grouping import Along
+
+        text = f"{function}({quantity.text})"
+        call = Call(
+            function,
+            [quantity],
+            text,
+            lambda names: f"{function}({names[0]})",
+            Along(self.scope),
+            text,
+        )
+        return _selected_as(called(call), text)
+
+    def _matching(self, text: str, labels: dict[int, str]) -> Quantity:
         if not labels:
-            raise PostsumError(f"No variable matches {text}.", names.nearest(text.strip("*^$")))
-        columns = [c for c in labels if is_reported(names.all[c])]
-        if not columns or text.rstrip("$").endswith("__"):
-            columns = list(labels)
-        shape = Shape([labels[column] for column in columns]) if len(columns) > 1 else Shape()
-        return stored(np.array(columns), names.all, shape)
+            hint = self._fit.names.nearest(text.strip("*^$"))
+            raise PostsumError(f"No variable matches {text}.", hint)
+        quantity = self.scope.fit.labelled(labels, text)
+        return quantity if len(labels) > 1 else quantity._replace(shape=Shape())
 
     def _regex(self, pattern: str) -> Quantity:
         try:
@@ -95,13 +110,12 @@ class Resolver:
             raise PostsumError(
                 f"--match '{pattern}' is not a regular expression: {error}."
             ) from None
-        names = enumerate(self._fit.names.all)
-        return self._matching(pattern, {column: (name,) for column, name in names if search(name)})
+        labels = {column: name for column, name in enumerate(self._fit.names.all) if search(name)}
+        return self._matching(pattern, self.scope.fit.without_sampler(labels, pattern))
 
     def _everything(self) -> Quantity:
-        names = self._fit.names.all
-        columns = np.flatnonzero([is_reported(name) for name in names])
-        return stored(columns, names, Shape([(names[c],) for c in columns.tolist()]))
+        names = enumerate(self._fit.names.all)
+        return self.scope.fit.labelled({c: name for c, name in names if is_reported(name)}, "*")
 
     @lazy
     def _excluded(self) -> set[str]:
@@ -132,6 +146,8 @@ class Resolver:
         draws = self._fit.load(
             range(len(names)) if everything else self.scope.used.union(*selected)
         )
+        draws = copy(draws)  # what expressions keep for these draws goes when this job's copy does
+        self.scope.confirm(draws)
         text = {names[column] for column in draws.text_columns}
         judged = WholeFit(draws, _without(needed[-1], text)) if self._selection.judges_fit else None
         text = set() if keep_text else text
@@ -155,32 +171,26 @@ def _nothing_left(text_variables: list[str]) -> PostsumError:
 
 def _with_text(quantity: Quantity, typed: str) -> Quantity:
     """A definition goes by its name, and anything else as it was typed."""
-    if quantity.is_typed:
+    _refuse_typed(quantity, typed)
+    definition = _DEFINITION.match(typed)
+    return _selected_as(quantity, (definition[1] if definition else typed).strip())
+
+
+def _selected_as(quantity: Quantity, text: str) -> Quantity:
+    return quantity._replace(text=text, places=quantity.places or placed_in(text, quantity.shape))
+
+
+def _refuse_typed(quantity: Quantity, text: str) -> None:
+    if quantity.traits.is_typed:
         raise PostsumError(
-            f"'{typed}' is made of typed numbers alone, so the draws have no say in it.",
+            f"'{text}' is made of typed numbers alone, so the draws have no say in it.",
             "If a number is a column's name, put it in backticks, as in '`3` > 300'. "
             "To name a constant, use --let.",
         )
-    definition = _DEFINITION.match(typed)
-    return quantity._replace(text=(definition[1] if definition else typed).strip())
 
 
 def _is_pattern(text: str) -> bool:
     return text.strip().startswith("*") or text.strip().endswith("*")
-
-
-def _pattern_labels(pattern: str, names: Sequence[str]) -> dict[int, Label]:
-    """The matching columns, labelled by what the stars stand for, so `a_*` pairs with `b_*`."""
-    first, *middle, last = map(re.escape, pattern.split("*"))
-    # Atomic groups keep a pattern with many stars from backtracking.
-    regex = re.compile(first + "".join(f"(?>(.*?){part})" for part in middle) + f"(.*){last}", re.S)
-    labels: dict[int, Label] = {}
-    for column, name in enumerate(names):
-        if found := regex.fullmatch(name):
-            labels[column] = ("*".join(found.groups()),)
-        elif found := regex.fullmatch(array := array_of(name)):
-            labels[column] = ("*".join(found.groups()) + name[len(array) :],)
-    return labels
 
 
 def _without(quantity: Quantity, names: set[str]) -> Quantity:
@@ -189,5 +199,7 @@ def _without(quantity: Quantity, names: set[str]) -> Quantity:
     rows = np.flatnonzero([name not in names for name in quantity.names()])
     if len(rows) == quantity.size:
         return quantity
-    shape = quantity.shape.flattened()
-    return quantity.at(rows, shape._replace(labels=[shape.label(row) for row in rows.tolist()]))
+    if not len(rows):
+        return quantity.only(rows)
+    own = quantity.shape.flattened().own
+    return quantity.at(rows, Shape(own.only(rows, range(len(own)))))
