@@ -12,8 +12,8 @@ from postsum.engine.judge import Evidence
 from postsum.expressions.functions import odds
 from postsum.fields import FIELDS
 from postsum.report import Basis, Clause, Column, Note, Report, text_column
-from postsum.statistics.density import density_at
 from postsum.statistics.peaks import is_discrete, value_shares
+from postsum.statistics.point_density import density_at
 
 
 def add_bayes_factors(
@@ -96,4 +96,4 @@ def _is_continuous_at_zero(block: Block) -> Floats:
 
 
 def _density_at_zero(block: Block) -> Floats:
-    return density_at(block.sample, block.full(0))
+    return density_at(block.sample, block.full(0)).value

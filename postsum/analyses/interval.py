@@ -92,7 +92,7 @@ def _one_part(block: Block, fields: Mapping[str, Field]) -> Array:
 def _region(block: Block, level: float) -> Array:
     from postsum.statistics.regions import highest_density_regions
 
-    return _as_objects(highest_density_regions(block.sample, level))
+    return _as_objects(highest_density_regions(block.peaks, level))
 
 
 def _joint_depths(

@@ -1,7 +1,7 @@
 """A block of quantities, and what weights, conditions and missing draws mean for it."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from postsum.statistics.chains import Chains
 from postsum.statistics.mixing import Mixing
 from postsum.statistics.sample import Sample, WeightedSample
 from postsum.text import counted
+
+if TYPE_CHECKING:
+    from postsum.statistics.peaks import Peaks
 
 T = TypeVar("T")
 
@@ -125,25 +128,24 @@ class Block:
         return self.sampler_diagnostic(usual)
 
     def pareto_k(self, only_heavy: bool = False) -> Floats:
-        """With weights, the tails that matter to a mean are those of `w * (x - mean)`."""
-        sample = self.sample
-        efficiency = np.where(sample.is_whole, np.nan, self.ess_tail / sample.kish_size)
-        if isinstance(sample, WeightedSample):
-            sample = Sample(sample.standardized * sample.weights)
-        return tails.pareto_k(sample, efficiency, only_heavy)
+        return tails.pareto_k(self.sample, self.ess_tail / self.sample.kish_size, only_heavy)
+
+    @lazy
+    def peaks(self) -> "Peaks":
+        from postsum.statistics.peaks import Peaks
+
+        return Peaks(self.sample)
 
     @lazy
     def is_multimodal(self) -> Floats:
-        from postsum.statistics.peaks import find_valleys
-
-        return np.isin(np.arange(self.rows), list(find_valleys(self.sample))).astype(float)
+        return np.isin(np.arange(self.rows), list(self.peaks.valleys)).astype(float)
 
     @lazy
     def mode(self) -> tuple[Floats, Floats]:
         """The most probable value, and its probability if it has one."""
-        from postsum.statistics import density
+        from postsum.statistics.mode import mode
 
-        return density.mode(self.sample)
+        return mode(self.peaks)
 
     @lazy
     def has_nan(self) -> Bools:

@@ -1,18 +1,26 @@
 """Highest-density regions, simultaneous intervals, and the error of an HDI's endpoints."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from postsum.arrays import Floats
-from postsum.statistics.peaks import find_valleys, split_at, value_shares
+from postsum.statistics.allotment import Allotment
+from postsum.statistics.continuum import Continuum
+from postsum.statistics.peaks import FEW_VALUES, Peaks, count_difference, value_shares
 from postsum.statistics.ranks import tie_bounds
-from postsum.statistics.sample import Sample
+from postsum.statistics.sample import Sample, pick
 
 _BATCHES = 20
+_FEWEST_IN_BATCH = 5
 _HDI_RATE = 0.39  # an HDI's endpoints converge more slowly than the square root of the draws
-_MOST_LISTED_VALUES = 30
+_REGION_RATE = 0.3  # and those of a region more slowly yet, since its parts compete for the level
+_REGION_BATCH = 100  # effective draws
+_FEWEST_BATCHES = 6
+_SHARE_DIGITS = 9  # a sum of weights is 1 only up to rounding
+_CLEAR_DIP = 3.7  # standard errors
+_MISSING_VALUE = 1.5  # times the least gap between values
 
 
 class Part(NamedTuple):
@@ -27,7 +35,7 @@ def mcse_hdi(sample: Sample, level: float) -> tuple[Floats, Floats]:
 
     The batches carry the autocorrelation, and their offset the bias of a skewed distribution.
     """
-    if sample.size < 5 * _BATCHES or sample.exact:
+    if sample.size < _FEWEST_IN_BATCH * _BATCHES or sample.exact:
         return np.full(sample.rows, np.nan), np.full(sample.rows, np.nan)
     errors = []
     batches = sample.in_batches(_BATCHES).shortest(level)
@@ -37,56 +45,94 @@ def mcse_hdi(sample: Sample, level: float) -> tuple[Floats, Floats]:
     return errors[0], errors[1]
 
 
-def _intervals(sample: Sample, level: float) -> list[Part]:
-    return [Part(*row) for row in np.array([*sample.shortest(level), *mcse_hdi(sample, level)]).T]
-
-
-def highest_density_regions(sample: Sample, level: float) -> list[list[Part]]:
+def highest_density_regions(peaks: Peaks, level: float) -> list[list[Part]]:
     """Each row's region, as parts from left to right. Under a single peak it is the HDI."""
-    regions = [[part] for part in _intervals(sample, level)]
-    for row, valleys in find_valleys(sample).items():
-        regions[row] = _region_over_peaks(sample, row, valleys, level)
-    few_values = (sample.distinct <= _MOST_LISTED_VALUES) & (2 * sample.distinct <= sample.size)
+    sample = peaks.sample
+    intervals = np.array([*sample.shortest(level), *mcse_hdi(sample, level)]).T
+    regions = [[Part(*interval)] for interval in intervals.tolist()]
+    for row in peaks.valleys:
+        regions[row] = _region_over_peaks(peaks, row, level)
+    few_values = (sample.distinct <= FEW_VALUES) & (2 * sample.distinct <= sample.size)
     for row in np.flatnonzero((few_values | sample.exact) & sample.is_finite).tolist():
-        parts = _most_probable_values(*value_shares(sample, row), level, sample.exact)
-        if [part[:2] for part in parts] != [part[:2] for part in regions[row]]:
-            regions[row] = parts
+        size = np.inf if sample.exact else sample.kish_size / peaks.continuum.dispersion[row]
+        ends = _most_probable_values(*value_shares(sample, row), level, size)
+        if len(ends) == len(regions[row]):
+            regions[row] = [
+                Part(*own, *old[2:]) for own, old in zip(ends, regions[row], strict=True)
+            ]
+        elif ends:
+            regions[row] = [Part(*own) for own in ends]
     return regions
 
 
-def _most_probable_values(values: Floats, shares: Floats, level: float, exact: bool) -> list[Part]:
+def _most_probable_values(
+    values: Floats, shares: Floats, level: float, effective_size: float
+) -> list[tuple[float, float]]:
+    """The ends of their runs; or none, if chance may have opened a gap between two."""
     by_share = np.argsort(-shares, kind="stable")
     kept = np.sort(by_share[: np.searchsorted(np.cumsum(shares[by_share]), level - 1e-12) + 1])
-    apart = np.diff(kept) > 1
-    if not exact and len(kept) > 1:  # a value that was never drawn leaves a gap too
-        apart |= np.diff(values[kept]) > 1.5 * np.diff(values).min()
-    groups = np.split(values[kept], np.flatnonzero(apart) + 1)
-    return [Part(group[0], group[-1]) for group in groups]
+    is_apart = np.diff(kept) > 1
+    if effective_size < np.inf and len(kept) > 1:
+        skips = np.diff(values[kept]) > _MISSING_VALUE * np.diff(values).min()
+        counts = shares * effective_size
+        for gap in np.flatnonzero(is_apart | skips).tolist():
+            before, after = kept[gap] + 1, kept[gap + 1]
+            dip = counts[before:after].min() if is_apart[gap] else 0
+            if count_difference(min(counts[:before].max(), counts[after:].max()), dip) < _CLEAR_DIP:
+                return []
+        is_apart |= skips
+    return [(run[0], run[-1]) for run in np.split(values[kept], np.flatnonzero(is_apart) + 1)]
 
 
-def _region_over_peaks(sample: Sample, row: int, valleys: list[float], level: float) -> list[Part]:
+def _region_over_peaks(peaks: Peaks, row: int, level: float) -> list[Part]:
     """Share the level among the peaks so that the total width is least; then each has its HDI."""
-    peaks = split_at(sample, row, valleys)
-    steps = int(np.clip(2 * np.sqrt(sample.kish_size), 20, 400))
-    step_mass = np.repeat([share / steps for _, share in peaks], steps)
-    cost = np.concatenate([_growth_in_width(peak, steps) for peak, _ in peaks]) / step_mass
-    cheapest = np.argsort(cost, kind="stable")
-    earlier = np.cumsum(step_mass[cheapest]) - step_mass[cheapest]
-    masses = np.bincount(cheapest // steps, np.clip(level - earlier, 0, step_mass[cheapest]))
-    parts = [
-        _intervals(peak, min(mass / share, 1))[0]
-        for (peak, share), mass in zip(peaks, masses.tolist(), strict=True)
-        if mass > 0
-    ]
-    return _joined(parts, gap=cost[cheapest][earlier < level][-1] / (2 * np.sqrt(sample.kish_size)))
+    sample, cuts = peaks.sample, peaks.cuts(row)
+    masks = np.searchsorted(cuts, sample.values[row]) == np.arange(len(cuts) + 1)[:, None]
+    shares = sample.expect(masks)
+    whole = Allotment(peaks.continuum.only(np.array([row])), shares[None], level, sample.kish_size)
+    ends = np.array(
+        [
+            np.concatenate(sample.where(row, mask).shortest(min(mass / share, 1)))
+            for mask, mass, share in zip(masks, whole.masses[0], shares, strict=True)
+        ]
+    )
+    alone = sample.like(sample.values[row : row + 1])
+    step = np.diff(value_shares(sample, row)[0]).min()
+    errors = _errors_of_region(alone, ends, level)
+    errors += step / 2  # an end of discrete draws that is off is off by a whole step
+    parts = [Part(*part) for part in np.hstack([ends, errors])[whole.masses[0] > 0].tolist()]
+    by_noise = whole.cost[0] / (2 * np.sqrt(sample.kish_size))
+    return _joined(parts, gap=max(by_noise, _MISSING_VALUE * step))
 
 
-def _growth_in_width(peak: Sample, steps: int) -> Floats:
-    """How much wider the shortest interval gets with each further step of the peak's mass."""
-    ladder = peak.inverted_cdf(np.linspace(0, 1, steps + 1)[None])[0]
-    padded = np.concatenate([ladder, np.full(steps, np.inf)])
-    widths = np.min(sliding_window_view(padded, steps + 1) - ladder, axis=1)
-    return np.sort(np.diff(widths))
+def _errors_of_region(sample: Sample, ends: Floats, level: float) -> Floats:
+    """As for an HDI, but each batch finds its own valleys and shares out the level anew."""
+    if sample.size < _FEWEST_IN_BATCH * _BATCHES or sample.exact:
+        return np.full(ends.shape, np.nan)
+    count = int(np.clip(sample.kish_size / _REGION_BATCH, _FEWEST_BATCHES, _BATCHES))
+    batches = sample.in_batches(count)
+    below = batches.cdf(_cuts_of_batches(batches, ends.mean(axis=1)))
+    shares = np.diff(below, prepend=0, append=1).round(_SHARE_DIGITS).clip(0)
+    found = Allotment(Continuum.of(batches), shares, level, batches.kish_size).ends()
+    is_drawn = (shares > 0)[..., None]
+    drawn = is_drawn.sum(axis=0)
+    squares = np.sum(((found - ends) / sample.unit) ** 2, axis=0, where=is_drawn)
+    # Three fewer give the variance of Student's t, which allows for there being few batches.
+    return np.asarray(
+        sample.unit * np.sqrt(squares / np.maximum(drawn - 3, 1)) * drawn**-_REGION_RATE
+    )
+
+
+def _cuts_of_batches(batches: Sample, centres: Floats) -> Floats:
+    """The draw before the widest gap, in the sparsest stretch between each two peaks."""
+    ordered, span = batches.sorted, round(np.sqrt(batches.size) / 2)
+    gaps, cuts = np.diff(ordered), []
+    for low, high in pairwise(centres):
+        widths = np.minimum(ordered[:, span:], high) - np.maximum(ordered[:, :-span], low)
+        stretch = widths.argmax(axis=1)[:, None] + np.arange(span)
+        widest = pick(stretch, pick(gaps, stretch).argmax(axis=1))
+        cuts.append(pick(ordered, widest).clip(low, high))
+    return np.column_stack(cuts)
 
 
 def _joined(parts: list[Part], gap: float) -> list[Part]:

@@ -29,11 +29,16 @@ class Sample:
     """Equally likely draws. One sort of each row serves quantiles, intervals and ranks."""
 
     exact = False
+    has_equal_weights = True
 
     def __init__(self, values: Floats) -> None:
         self.values = values
         self.rows: int = values.shape[0]
         self.size: int = values.shape[1]
+
+    @lazy
+    def weights(self) -> Floats:
+        return np.full(self.size, 1 / self.size)
 
     @lazy
     def sorted_with_order(self) -> tuple[Floats, Ints]:
@@ -75,6 +80,15 @@ class Sample:
     @property
     def kish_size(self) -> float:
         return float(self.size)
+
+    @lazy
+    def cumulative(self) -> Floats:
+        """The weight before each sorted draw, and after the last."""
+        return np.broadcast_to(np.arange(self.size + 1) / self.size, (self.rows, self.size + 1))
+
+    @lazy
+    def cumulative_squares(self) -> Floats:
+        return np.broadcast_to(self.cumulative[0] / self.size, self.cumulative.shape)
 
     def like(self, values: Floats) -> "Sample":
         """Other values at the same draws."""
@@ -154,10 +168,6 @@ class Sample:
         """The share of each row that its first so many sorted draws hold."""
         return positions / self.size
 
-    def row_shares(self, row: int, positions: Ints) -> Floats:
-        """`share_before` for a single row."""
-        return positions / self.size
-
     def cdf(self, points: Floats, inclusive: bool = True) -> Floats:
         return self.share_before(search_rows(self.sorted, points, right=inclusive))
 
@@ -172,6 +182,8 @@ class Sample:
 class WeightedSample(Sample):
     """Draws with positive weights that sum to 1: one row of weights, or one for each row."""
 
+    has_equal_weights = False
+
     def __init__(self, values: Floats, weights: Floats, exact: bool = False) -> None:
         super().__init__(values)
         self.weights = weights
@@ -185,19 +197,25 @@ class WeightedSample(Sample):
         """Use the sort of an unweighted sample of the same values."""
         self.__dict__["sorted_with_order"] = twin.sorted_with_order
 
+    def _accumulated(self, weights: Floats) -> Floats:
+        starts = self.size * np.arange(self.rows)[:, None] * (weights.ndim == 1)
+        cumulative = np.zeros((self.rows, self.size + 1))
+        np.cumsum(weights.take(self.sorted_with_order[1] - starts), axis=1, out=cumulative[:, 1:])
+        return cumulative
+
     @lazy
     def cumulative(self) -> Floats:
-        """The weight before each sorted draw, and after the last."""
-        starts = self.size * np.arange(self.rows)[:, None] * (self.weights.ndim == 1)
-        cumulative = np.zeros((self.rows, self.size + 1))
-        np.cumsum(
-            self.weights.take(self.sorted_with_order[1] - starts), axis=1, out=cumulative[:, 1:]
-        )
-        return cumulative
+        return self._accumulated(self.weights)
+
+    @lazy
+    def cumulative_squares(self) -> Floats:
+        return self._accumulated(self.weights**2)
 
     @property
     def kish_size(self) -> float:
-        return float(1 / np.einsum("i,i", self.weights, self.weights))
+        """With a row of weights for each row, that of an average row."""
+        weights = self.weights.ravel()
+        return float(len(weights) / self.size / np.einsum("i,i", weights, weights))
 
     def like(self, values: Floats) -> Sample:
         return WeightedSample(values, self.weights, self.exact)
@@ -230,9 +248,6 @@ class WeightedSample(Sample):
 
     def share_before(self, positions: Ints) -> Floats:
         return pick(self.cumulative, positions)
-
-    def row_shares(self, row: int, positions: Ints) -> Floats:
-        return np.asarray(self.cumulative[row].take(positions))
 
     def shortest(self, level: float) -> tuple[Floats, Floats]:
         """Draws must hold more than `level`, as equal ones do; a table, at least that."""

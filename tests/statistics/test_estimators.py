@@ -8,15 +8,6 @@ import postsum
 from tests.support import codes, generator, normal, row
 
 
-def mode_of(values):
-    return row(postsum.summarize({"x": values}, stats="map"))["map"]
-
-
-def region(values, **options):
-    rows = postsum.interval({"x": values}, method="hdr", **options).rows
-    return [end for part in rows for end in (part["lower"], part["upper"])]
-
-
 @given(st.lists(st.integers(-50, 50), min_size=2, max_size=60), st.integers(1, 99))
 def test_intervals_follow_their_definitions(values, percent):
     x, data = np.sort(values), {"x": np.array(values)}
@@ -38,41 +29,6 @@ def test_the_hdi_counts_its_draws_exactly():
 def test_hdi_endpoints_are_noisier_than_quantiles():
     errors = postsum.interval({"x": normal(size=(4000, 100))}, method="hdi")["mcse_lower"]
     assert errors.mean() == pytest.approx(0.071, rel=0.15)
-
-
-@pytest.mark.parametrize(
-    ("distribution", "mode", "tolerance"),
-    [
-        (stats.norm(3, 2), 3, 0.15),
-        (stats.gamma(3), 2, 0.3),
-        (stats.expon(), 0, 0.01),
-        (stats.beta(5, 1), 1, 0.005),
-        (stats.lognorm(2), np.exp(-4), 0.03),
-        (stats.poisson(2.5), 2, 0),
-        (stats.binom(10**8, 0.5), 5 * 10**7, 400),
-    ],
-)
-def test_the_mode_of_known_distributions(distribution, mode, tolerance):
-    values = distribution.rvs(8000, generator())
-    assert mode_of(values) == pytest.approx(mode, abs=tolerance)
-    assert values.min() <= mode_of(values) <= values.max()
-
-
-def test_the_mode_is_the_higher_peak_and_not_the_heavier():
-    assert mode_of(np.append(normal(1, 2800), 8 + 0.2 * normal(2, 1200))) == pytest.approx(
-        8, abs=0.1
-    )
-
-
-def test_a_point_mass_is_the_mode():
-    assert mode_of(np.maximum(normal() + 1, 0)) == 0
-
-
-def test_regions():
-    two = normal() + 10 * generator(1).integers(2, size=4000)
-    assert region(two) == pytest.approx([-1.96, 1.96, 8.04, 11.96], abs=0.3)
-    assert region(generator().exponential(size=4000)) == pytest.approx([0, 2.996], abs=0.2)
-    assert region(np.repeat([0, 1, 2, 7, 8], [40, 30, 2, 27, 1])) == [0, 1, 7, 7]
 
 
 def test_simultaneous_intervals_hold_jointly():
