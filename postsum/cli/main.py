@@ -1,8 +1,6 @@
 """The entry point: one application, and one place where errors become an exit status."""
 
-import gc
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -13,9 +11,9 @@ from postsum import __version__
 from postsum.cli import console
 from postsum.cli.arguments import ExpressionCommand
 from postsum.cli.command import callback_for
-from postsum.cli.native import contain_native_faults
 from postsum.commands import COMMANDS
 from postsum.errors import PostsumError
+from postsum.resources import naming_shortages
 
 UNDONE, INTERRUPTED = 2, 130
 _HELP = {"help_option_names": ["-h", "--help"]}
@@ -65,7 +63,8 @@ def _dispatch(arguments: Sequence[str]) -> int:
 
 def main(arguments: Sequence[str]) -> int:
     try:
-        return _dispatch(arguments)
+        with naming_shortages():
+            return _dispatch(arguments)
     except PostsumError as error:
         console.show_error(error)
     except typer.TyperException as error:
@@ -74,25 +73,11 @@ def main(arguments: Sequence[str]) -> int:
         return 0 if isinstance(ending.__context__, BrokenPipeError) else int(ending.code or 0)
     except KeyboardInterrupt:
         return INTERRUPTED
-    except MemoryError:
-        console.show_error(
-            PostsumError("Out of memory.", "Select fewer quantities, or pass --threads 1.")
-        )
     except BaseException as error:  # a panic in polars is no Exception
         if os.environ.get("POSTSUM_DEBUG"):
             sys.excepthook(type(error), error, error.__traceback__)
         hint = "This is a fault in postsum. Set POSTSUM_DEBUG=1 for the details, and report them."
         console.show_error(PostsumError(f"Internal fault: {type(error).__name__}: {error}", hint))
+    finally:
+        console.flush()
     return UNDONE
-
-
-def run() -> None:
-    """The process around `main`."""
-    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
-        os.environ[variable] = "1"  # the blocks have the threads
-    gc.set_threshold(200_000)  # importing makes many objects and no garbage
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-saved file goes too
-    contain_native_faults()
-    status = main(sys.argv[1:])
-    console.flush()
-    os._exit(status)  # tearing down polars and the arrays would add a tenth to a small job

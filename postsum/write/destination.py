@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO
 
+from postsum import supervision
 from postsum.errors import PostsumError
 
 
@@ -41,7 +42,9 @@ def _is_same_file(path: str, source: str) -> bool:
 
 
 def _temporary_name(path: str) -> str:
-    return os.path.join(os.path.dirname(path), f".postsum-{os.urandom(6).hex()}.tmp")
+    name = os.path.join(os.path.dirname(path), f".postsum-{os.urandom(6).hex()}.tmp")
+    supervision.tell(supervision.TEMPORARY, name)
+    return name
 
 
 @contextmanager

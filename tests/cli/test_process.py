@@ -83,18 +83,6 @@ def test_a_closed_pipe_ends_quietly_and_keeps_the_verdict(rule, status):
     assert (done.returncode, len(done.stderr.splitlines())) == (status, status)
 
 
-@posix_only
-def test_a_crash_in_native_code_exits_2(monkeypatch):
-    monkeypatch.delenv("POSTSUM_DEBUG", raising=False)
-    code = (
-        "import os, postsum.cli.main as m; m.main = lambda _: os.write(2, b'panic') and os.abort()"
-    )
-    done = subprocess.run(
-        [sys.executable, "-c", f"{code}; m.run()"], capture_output=True, text=True
-    )
-    assert (done.returncode, "damaged" in done.stderr, "panic" in done.stderr) == (2, True, False)
-
-
 def test_shell_completion():
     words = {
         "_POSTSUM_COMPLETE": "complete_bash",
