@@ -5,6 +5,7 @@ from typing import Any
 
 from typer.core import TyperCommand, TyperOption
 
+from postsum.cli import console
 from postsum.errors import PostsumError
 
 
@@ -23,7 +24,8 @@ class ExpressionCommand(TyperCommand):
         named, positional = self._separate(ctx, args)
         values, _, _ = self.make_parser(ctx).parse_args([*named, "--", *positional])
         if values.get("help"):
-            return super().parse_args(ctx, ["--help"])
+            console.write_output(self.get_help(ctx) + "\n", is_for_people=True)
+            ctx.exit()
         if not positional:
             raise PostsumError("No file of draws is given.", f"See `{ctx.command_path} --help`.")
         ctx.params.update(values)

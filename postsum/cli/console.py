@@ -13,6 +13,7 @@ from typing import IO, Any, TextIO
 from postsum.errors import PostsumError
 from postsum.options import Style
 from postsum.text import printable
+from postsum.write.destination import THE_OUTPUT, write_errors
 
 _PROGRESS_AFTER, _PROGRESS_EVERY = 1.0, 0.1  # seconds
 _BAR_WIDTH = 24
@@ -29,18 +30,11 @@ def _encoding() -> str:
 
 
 def write_stream(write: Callable[[IO[bytes]], object]) -> None:
-    """A reader that closes the pipe has what it wants, so that is no error."""
+    """With a buffer of its own: under PYTHONUNBUFFERED, Python's would drop what did not fit."""
     if sys.stdout is None:
         raise PostsumError("Standard output is closed.", "Pass -o FILE.")
-    try:
-        write(sys.stdout.buffer)
-        sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        return
-    except OSError as error:
-        raise PostsumError(
-            f"Cannot write the output: {error.strerror}.", "Free some disk space."
-        ) from error
+    with write_errors(THE_OUTPUT), open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+        write(stream)
 
 
 def write_output(text: str, is_for_people: bool = False) -> None:

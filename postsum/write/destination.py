@@ -1,5 +1,6 @@
 """Output files: checked before the slow work, and replaced only once they are whole."""
 
+import errno
 import os
 import stat
 from collections.abc import Iterator, Sequence
@@ -8,6 +9,9 @@ from typing import IO
 
 from postsum import supervision
 from postsum.errors import PostsumError
+
+THE_OUTPUT = "the output"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def check_destinations(paths: Sequence[str | None], inputs: Sequence[str]) -> None:
@@ -23,7 +27,7 @@ def check_destinations(paths: Sequence[str | None], inputs: Sequence[str]) -> No
             raise PostsumError(f"Cannot write '{path}': it is a folder.", "Name a file.")
         if os.path.exists(path) and not os.access(path, os.W_OK):
             raise PostsumError(f"Cannot write {path}: it is read-only.", "Choose another name.")
-        with _write_errors(path):
+        with write_errors(path):
             trial = _temporary_name(os.path.realpath(path))
             open(trial, "xb").close()
             os.remove(trial)
@@ -48,22 +52,24 @@ def _temporary_name(path: str) -> str:
 
 
 @contextmanager
-def _write_errors(path: str) -> Iterator[None]:
+def write_errors(path: str) -> Iterator[None]:
+    """A reader that closes its pipe has what it wants, so that is no error."""
     try:
         yield
-    except BrokenPipeError:
-        raise
     except OSError as error:
-        raise PostsumError(
-            f"Cannot write {path}: {error.strerror or error}.",
-            "Check that its folder exists, may be written to, and has room.",
-        ) from error
+        # Windows says EINVAL for a closed pipe, as it does for a file name that it forbids.
+        if error.errno == errno.EPIPE or (error.errno == errno.EINVAL and path == THE_OUTPUT):
+            return
+        hint = "Check that its folder exists, and may be written to."
+        if error.errno in _NO_ROOM:
+            hint = "Free some disk space, or raise the quota or the limit on a file's size."
+        raise PostsumError(f"Cannot write {path}: {error.strerror or error}.", hint) from error
 
 
 @contextmanager
 def replacing(path: str) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` when the block ends, and is gone if it fails."""
-    with _write_errors(path):
+    with write_errors(path):
         if _is_device(path):
             with open(path, "ab") as device:
                 yield device

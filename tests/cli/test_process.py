@@ -1,3 +1,4 @@
+import errno
 import os
 import subprocess
 import sys
@@ -123,3 +124,50 @@ def test_python_takes_files_frames_and_arrays(run):
         postsum.summarize({"x": x}, levle=0.9)
     with pytest.raises(postsum.PostsumError, match="same number of draws"):
         postsum.summarize({"x": [1, 2], "y": [1, 2, 3]})
+
+
+@posix_only
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("output", [["--json"], ["--save", "-"]])
+def test_output_that_is_cut_short_exits_2(tmp_path, unbuffered, output):
+    def limit():
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+
+    with open(tmp_path / "out", "wb") as file:
+        done = subprocess.run(
+            [*POSTSUM, "transform", *JUDGMENTS, *output],
+            stdout=file,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"PYTHONUNBUFFERED": unbuffered},
+            preexec_fn=limit,
+        )
+    assert (done.returncode, b"Cannot write the output" in done.stderr) == (2, True)
+
+
+@posix_only
+def test_a_closed_pipe_named_as_a_file_keeps_the_verdict_too():
+    reader, writer = os.pipe()
+    os.close(reader)
+    arguments = (
+        "summarize",
+        *JUDGMENTS,
+        "-o",
+        "/dev/stdout",
+        "--format",
+        "csv",
+        "--require",
+        "sd < 0",
+    )
+    done = subprocess.run([*POSTSUM, *arguments], stdout=writer, stderr=subprocess.DEVNULL)
+    os.close(writer)
+    assert done.returncode == 1
+
+
+def test_a_closed_pipe_on_windows_is_no_full_disk(run, monkeypatch):
+    def closed(*arguments):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr("postsum.write.save.save_csv", closed)
+    assert run("transform", JUDGMENTS, "p", "--save", "-") == (0, "", "")
