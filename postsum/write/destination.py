@@ -3,8 +3,10 @@
 import errno
 import os
 import stat
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import IO
 
 from postsum import supervision
@@ -76,12 +78,23 @@ def replacing(path: str) -> Iterator[IO[bytes]]:
             return
         target = os.path.realpath(path)
         temporary = _temporary_name(target)
+        old = os.stat(target) if os.path.exists(target) else None
         try:
-            with open(temporary, "xb") as file:
+            # Private until it has the old file's owner and mode.
+            opener = partial(os.open, mode=0o600 if old else 0o666)
+            with open(temporary, "xb", opener=opener) as file:
                 yield file
-            if os.path.exists(target):
-                os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
+            if old:
+                _take_over(temporary, old)
             os.replace(temporary, target)
         finally:
             with suppress(FileNotFoundError):
                 os.remove(temporary)
+
+
+def _take_over(path: str, old: os.stat_result) -> None:
+    if sys.platform != "win32":
+        for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
+            with suppress(OSError):  # only root may give a file away
+                os.chown(path, owner, group)
+    os.chmod(path, stat.S_IMODE(old.st_mode))
