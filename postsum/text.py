@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
-# Control codes, line separators and bidirectional overrides can all redraw a terminal.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# Control codes, line separators and bidirectional overrides can all redraw a terminal, and
+# no XML may hold a lone surrogate, U+FFFE or U+FFFF.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:

@@ -1,16 +1,11 @@
 """JUnit XML, with a test case for each check and each requirement."""
 
-import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from postsum.report import Report
 from postsum.text import printable
 
 _TAGS = {"fail": "failure", "skipped": "skipped", "warn": "system-out"}
-
-
-def _xml_text(text: str) -> str:
-    return re.sub("[\ud800-\udfff\ufffe\uffff]", "\ufffd", printable(text))
 
 
 def render_junit(report: Report) -> str:
@@ -26,10 +21,10 @@ def render_junit(report: Report) -> str:
     suite = SubElement(root, "testsuite", totals, skipped=skipped, name=f"postsum {report.command}")
     for name, status, message in cases:
         case = SubElement(
-            suite, "testcase", classname=f"postsum.{report.command}", name=_xml_text(name)
+            suite, "testcase", classname=f"postsum.{report.command}", name=printable(name)
         )
         if status in _TAGS:
-            attributes = {} if status == "warn" else {"message": _xml_text(message)}
-            SubElement(case, _TAGS[status], attributes).text = _xml_text(message)
+            attributes = {} if status == "warn" else {"message": printable(message)}
+            SubElement(case, _TAGS[status], attributes).text = printable(message)
     indent(root)
     return '<?xml version="1.0" encoding="utf-8"?>\n' + tostring(root, "unicode") + "\n"
