@@ -11,6 +11,7 @@ from pathlib import Path
 
 from postsum.errors import PostsumError
 
+_LIBRARY_BYTES = 300 * 2**20
 _CGROUPS = Path("/sys/fs/cgroup")
 # The libraries give these as text, in exceptions of every class.
 _NO_MEMORY = re.compile(
@@ -18,7 +19,7 @@ _NO_MEMORY = re.compile(
     rf"|failed to map segment|bad_alloc|os error {errno.ENOMEM}\b"
 )
 _NO_THREADS = re.compile(
-    r"(?i)can't start new thread|(not|failed to|can't) spawn \w* ?thread|ThreadPoolBuildError"
+    r"(?i)can't start new thread|(not|failed to|can't) spawn [\w -]*thread|ThreadPoolBuildError"
 )
 _NO_FILES = re.compile(r"(?i)too many open files")
 
@@ -62,6 +63,12 @@ def out_of_memory() -> PostsumError:
             "Raise that limit (ulimit -v), or pass --threads 1.",
         )
     return PostsumError("Out of memory.", "Select fewer quantities, or pass --threads 1.")
+
+
+def require_room_for_the_libraries() -> None:
+    """polars hides a failure to load its own code, and then fails in other ways."""
+    if (address_space_limit() or _LIBRARY_BYTES) < _LIBRARY_BYTES:
+        raise out_of_memory()
 
 
 def shortage_in(text: str) -> PostsumError | None:

@@ -10,6 +10,7 @@ import typer
 from postsum.cli import console
 from postsum.commands import Reporting, Request
 from postsum.declare import Option
+from postsum.resources import require_room_for_the_libraries
 
 if TYPE_CHECKING:
     from postsum.report import Report
@@ -49,6 +50,7 @@ def _run(request: Request, arguments: list[str]) -> int:
     """NumPy and polars are imported only now, so that `--help` needs neither."""
     if request.threads:
         os.environ["POLARS_MAX_THREADS"] = str(request.threads)
+    require_room_for_the_libraries()
     from postsum.read.paths import split_arguments
     from postsum.runner import run
 
