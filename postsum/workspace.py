@@ -1,5 +1,6 @@
 """What one job may use: threads, memory, temporary files and a progress display."""
 
+import errno
 import os
 import tempfile
 import threading
@@ -9,18 +10,21 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain, islice
-from typing import IO, TypeVar
+from typing import IO, NoReturn, TypeVar
 
 import numpy as np
 import polars as pl
 
-from postsum.arrays import Floats, lazy
+from postsum import forks
+from postsum.arrays import Floats
 from postsum.errors import PostsumError
 
 T = TypeVar("T")
 R = TypeVar("R")
 Progress = Callable[[str, float | None], None]
+_Move = Callable[[IO[bytes], memoryview, int], int]
 
+_FILE_SPAN = 2**50  # the offsets of each process's spill file start at a multiple of this
 _WORKER = "postsum-worker"
 MEMORY_BYTES = 96 * 2**20  # draws beyond this go to a temporary file
 
@@ -33,13 +37,18 @@ class Workspace:
         self.threads = threads or pl.thread_pool_size()
         self.progress: Progress = progress or (lambda stage, share: None)
         self._free_bytes = MEMORY_BYTES
-        self._lock = threading.Lock()
+        self._spill_files: list[IO[bytes]] = []
+        self._start_afresh()
+        _WORKSPACES.add(self)
+        forks.note_polars_threads()
         # Freeing one large buffer makes glibc keep later ones, instead of faulting them in anew.
         np.empty(31 * 2**20, np.uint8)
 
-    @lazy
-    def _pool(self) -> ThreadPoolExecutor:
-        return ThreadPoolExecutor(self.threads, _WORKER)
+    def _start_afresh(self) -> None:
+        """A forked process has none of its parent's threads, and must not write to its files."""
+        self._lock = threading.Lock()
+        self._pool = ThreadPoolExecutor(self.threads, _WORKER)
+        self._spill_end: int | None = None
 
     def map(self, work: Callable[[T], R], items: Iterable[T], at_once: int = 0) -> Iterator[R]:
         """Results in order, with only a few items in hand at a time."""
@@ -79,22 +88,45 @@ class Workspace:
         weakref.finalize(self, _discard, file)
         return file
 
-    @lazy
-    def _spilled(self) -> IO[bytes]:
-        return self.temporary_file()
-
     def spill(self, values: Floats) -> int:
         """Store an array on disk, and return its offset."""
-        with self._lock, temporary_space():
-            offset = self._spilled.seek(0, os.SEEK_END)
-            self._spilled.write(np.ascontiguousarray(values).data)
-            self._spilled.flush()
+        data = np.ascontiguousarray(values).reshape(-1).view(np.uint8).data
+        with self._lock:
+            if self._spill_end is None:
+                self._spill_end = len(self._spill_files) * _FILE_SPAN
+                self._spill_files.append(self.temporary_file())
+            offset, self._spill_end = self._spill_end, self._spill_end + len(data)
+        with temporary_space():
+            self._transfer(forks.write_at, offset, data)
         return offset
 
     def recall(self, offset: int, out: Floats) -> None:
-        with self._lock:
-            self._spilled.seek(offset)
-            self._spilled.readinto(out)  # type: ignore[attr-defined]
+        self._transfer(forks.read_at, offset, out.reshape(-1).view(np.uint8).data)
+
+    def _transfer(self, move: _Move, offset: int, data: memoryview) -> None:
+        number, position = divmod(offset, _FILE_SPAN)
+        while data:
+            if not (count := move(self._spill_files[number], data, position)):
+                raise OSError(errno.EIO, "The temporary file ended early")
+            data, position = data[count:], position + count
+
+    def __reduce__(self) -> NoReturn:
+        raise PostsumError(
+            "Loaded draws cannot be pickled, or sent to another process.",
+            "Pass the files, and call load() in that process.",
+        )
+
+
+_WORKSPACES: weakref.WeakSet[Workspace] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    for workspace in _WORKSPACES:
+        workspace._start_afresh()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 def _discard(file: IO[bytes]) -> None:
