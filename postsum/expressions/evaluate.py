@@ -180,10 +180,7 @@ class _Evaluator:
         parts = as_operands(parts) if is_logic else aligned(parts)
 
         def compute(draws: Draws, rows: Ints) -> Floats:
-            values = parts[0].compute(draws, rows)
-            for operator, part in zip(node.operators, parts[1:], strict=True):
-                values = functions.BINARY[operator](values, part.compute(draws, rows))
-            return values
+            return functions.folded(node.operators, (part.compute(draws, rows) for part in parts))
 
         result = combined(parts, spell, compute, cost=len(node.operators))
         return as_event(result, parts) if is_logic else result

@@ -1,6 +1,6 @@
 """The table of operators and functions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 from typing import NamedTuple
 
@@ -31,6 +31,19 @@ PREFIX: dict[str, Callable[[Floats], Floats]] = {
     "+": np.positive,
     "not": lambda a: keeping_nan(a == 0, a),
 }
+
+
+def folded(operators: Sequence[str], operands: Iterator[Floats]) -> Floats:
+    """A run of operators from left to right. Each step after the first reuses the last result."""
+    values = next(operands)
+    for step, (operator, operand) in enumerate(zip(operators, operands, strict=True)):
+        operation = BINARY[operator]
+        fits = step > 0 and np.broadcast_shapes(values.shape, operand.shape) == values.shape
+        if fits and isinstance(operation, np.ufunc):
+            operation(values, operand, out=values)
+        else:
+            values = operation(values, operand)
+    return values
 
 
 class Function(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal, DecimalException
 from math import isfinite
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from postsum import limits
 from postsum.arrays import Floats
 from postsum.draws.names import FixedArray
 from postsum.errors import PostsumError
-from postsum.expressions.dimension import Dimension
+from postsum.expressions.dimension import Dimension, as_number
 from postsum.expressions.levels import Levels
 from postsum.expressions.quantity import Quantity, fixed
 from postsum.expressions.shape import Axes, Shape
@@ -24,9 +25,6 @@ _HINT = (
     "as `--at x=0:1:0.25`."
 )
 _ITEM = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]*?))\s*,""")
-_NUMBERS = re.compile(
-    r"[-+]?(nan|inf|infinity)|(?=.*\d)(?!\d{4}-\d\d)[-+.:\s]*\d[-+.:\d\s_e]*", re.I
-)
 
 
 class _Values(NamedTuple):
@@ -69,11 +67,11 @@ def _predictor(name: str, values: Floats, grid: Axes) -> Quantity:
 def _values(name: str, items: str, column: FixedArray | None) -> _Values | None:
     """They are text if the column that they replace is, or if any of them is no number."""
     found = _ITEM.findall(items + ",")
-    words = ["".join(groups) for groups in found]
+    words = [normalize("NFC", "".join(groups)) for groups in found]
     if not all(words):
         return None
     levels = column and levels_of(name, column)
-    are_numbers = all(_NUMBERS.fullmatch(bare) for _, _, bare in found)
+    are_numbers = all(_is_number(piece) for _, _, bare in found for piece in bare.split(":"))
     if are_numbers and (levels is None or levels.is_boolean):
         return _numbers(name, words)
     if levels is None and column is not None:
@@ -84,6 +82,10 @@ def _values(name: str, items: str, column: FixedArray | None) -> _Values | None:
     code_of = {label: code for code, label in enumerate(levels.labels)}
     codes = [code_of[word] if word in code_of else levels.code(word) for word in words]
     return _Values(words, np.array(codes, float), levels)
+
+
+def _is_number(text: str) -> bool:
+    return text.lower() == "nan" or not np.isnan(as_number(text))
 
 
 def _numbers(name: str, items: list[str]) -> _Values | None:

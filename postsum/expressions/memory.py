@@ -17,6 +17,7 @@ Compute = Callable[[Draws, Ints], Floats]
 
 # A cost counts additions for each value. Writing one to disk costs about as much as 32 of them.
 READ_COST, WRITE_COST = 2, 32
+_PASSES = 1.1  # one pass may ask for a few rows twice
 _RECENT_BYTES = 16 * 2**20  # for each thread
 _FEWEST_RECENT = 4
 _MOST_SPILLED_AT_ONCE, _MOST_SPILLED = 2 * 2**30, 6 * 2**30
@@ -88,10 +89,11 @@ class _Memory:
         self._lock = threading.Lock()
 
     def shelf_after(self, count: int, owner: "Remembered", width: int) -> _Shelf | None:
-        """Rows are kept once computing them has cost twice what writing them all would."""
+        """Rows are kept once a second pass is under way, or sooner if they are dear."""
         with self._lock:
             spent = self._spent[owner] = self._spent.get(owner, 0) + count * owner.cost
-            if owner not in self.shelves and spent > 2 * WRITE_COST * owner.size:
+            enough = owner.size * min(_PASSES * owner.cost, 2 * WRITE_COST)
+            if owner not in self.shelves and spent > enough:
                 self.shelves[owner] = self._new_shelf(owner, width)
             return self.shelves.get(owner)
 

@@ -4,10 +4,12 @@ A group's elements are taken in the same blocks whatever else is asked for, so t
 depends on neither the other rows nor the threads.
 """
 
+import threading
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import groupby
-from typing import Any
+from math import ceil
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -24,7 +26,10 @@ from postsum.expressions.reducers import Reducer
 from postsum.expressions.shape import Runs, Shape, listing
 from postsum.workspace import Workspace
 
+T = TypeVar("T")
+
 _MOST_SORTED = 2**22  # values of one group that are sorted in memory
+_FEW_BLOCKS = 100
 _DEPTH = 4
 
 
@@ -93,7 +98,9 @@ class _Reduction:
             return task[0], start(*self._blocks(draws, parts[task[0]], task[1]))
 
         tasks = ((part, places) for part in range(len(parts)) for places in batches(size, width))
-        for _, states in groupby(draws.workspace.map(begun, tasks), lambda done: done[0]):
+        total = len(parts) * ceil(size / max(1, BLOCK_VALUES // width))
+        done = _with_progress(draws.workspace.map(begun, tasks), total, draws.workspace)
+        for _, states in groupby(done, lambda task: task[0]):
             yield finish(reduce(merge, (state for _, state in states)), size)
 
     def _whole(self, draws: Draws, parts: list[Ints], size: int, width: int) -> Iterator[Floats]:
@@ -118,6 +125,15 @@ class _Reduction:
         return np.hstack(
             list(draws.workspace.map(of_draws, batches(draws.count, size, _MOST_SORTED)))
         )
+
+
+def _with_progress(blocks: Iterator[T], total: int, workspace: Workspace) -> Iterator[T]:
+    """On the other threads, a reduction is part of a block that the engine counts."""
+    is_shown = total > _FEW_BLOCKS and threading.current_thread() is threading.main_thread()
+    for done, block in enumerate(blocks, 1):
+        if is_shown:
+            workspace.progress("Computing", done / total)
+        yield block
 
 
 def reduced(reducer: Reducer, arrays: Sequence[Quantity], groups: Groups, text: str) -> Quantity:
