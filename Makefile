@@ -19,6 +19,7 @@ lint: .venv/.dev
 bench: .venv/.dev
 	$(BIN)/python -m compileall -q postsum
 	$(BIN)/python benchmarks/peers.py $(ARGS)
+	$(BIN)/python benchmarks/predictions.py
 
 matrix: .venv/.dev
 	$(BIN)/python -m compileall -q postsum
