@@ -3,55 +3,25 @@
 Arrays are `(variable, chain, draw)`.
 """
 
-from typing import NamedTuple
-
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from postsum.arrays import Array, Bools, Floats
+from postsum.statistics.autocovariance import SHORT_LAGS, Flags, Numbers, at_every_lag
 
-# Most variables are done after a few lags, which cost less than one Fourier transform.
-_LAG_ROUNDS = (6, 16, 48)
-_FAST_FACTORS = (1, 3, 5, 9, 15, 125)  # times a power of two, a length that transforms quickly
-
-
-class _Centred(NamedTuple):
-    """Each chain about its own mean, followed by zeros so that every lag has the same length."""
-
-    padded: Floats
-    draws: int
-
-    @classmethod
-    def of(cls, chains: Array, lags: int) -> tuple["_Centred", Floats]:
-        """Also the variance of the chains' means."""
-        variables, count, draws = chains.shape
-        padded = np.empty((variables, count, draws + lags))
-        padded[:, :, draws:] = 0
-        means = np.einsum("vcd->vc", chains, dtype=float) / draws
-        np.subtract(chains, means[:, :, None], out=padded[:, :, :draws])
-        return cls(padded, draws), means.var(axis=1, ddof=1)
-
-    def covariance(self, first: int, stop: int) -> Floats:
-        """The chains' mean autocovariance at these lags."""
-        shifted = sliding_window_view(self.padded, self.draws, axis=2)
-        products = np.vecdot(shifted[:, :, :1], shifted[:, :, first:stop])
-        return np.asarray(products.sum(axis=1) / (self.padded.shape[1] * self.draws))
-
-    def covariance_at_every_lag(self) -> Floats:
-        draws, count = self.draws, self.padded.shape[1]
-        size = min(base << ((2 * draws - 1) // base).bit_length() for base in _FAST_FACTORS)
-        spectrum = np.fft.rfft(self.padded[:, :, :draws], size).view(float)
-        squares = np.einsum("vcf,vcf->vf", spectrum, spectrum)
-        return np.asarray(
-            np.fft.irfft(squares[:, ::2] + squares[:, 1::2], size)[:, :draws] / (count * draws)
-        )
+_LAG_ROUNDS = (8, 24, SHORT_LAGS)
+_ROUNDING = 1e-13  # of a sum of squares
 
 
-def rhat(chains: Array) -> Floats:
-    centred, between = _Centred.of(chains, lags=0)
-    variance = centred.covariance(0, 1)[:, 0]
-    ratio = np.sqrt((variance + between) / (variance * centred.draws / (centred.draws - 1)))
-    return np.where(_is_constant(chains, variance + between), np.nan, ratio)
+def rhat(chains: Floats) -> Floats:
+    """For draws on a scale near 1, such as normal scores, whose squares need no centring."""
+    draws = chains.shape[2]
+    means = np.einsum("vcd->vc", chains) / draws
+    squares = np.vecdot(chains, chains).mean(axis=1) / draws
+    variance = squares - np.mean(means**2, axis=1)
+    between = means.var(axis=1, ddof=1)
+    variance[variance < _ROUNDING * squares] = 0
+    between[between < _ROUNDING**2 * squares] = 0
+    return np.asarray(np.sqrt((variance + between) / (variance * draws / (draws - 1))))
 
 
 def nested_rhat(chains: Floats, superchains: int) -> Floats:
@@ -89,8 +59,9 @@ def ess(chains: Array) -> Floats:
     """Capped at S log10 S, and NaN where all the draws are equal."""
     variables, count, draws = chains.shape
     rounds = [min(lags, draws) for lags in _LAG_ROUNDS]
-    centred, between = _Centred.of(chains, rounds[-1])
-    covariance = centred.covariance(0, rounds[0])
+    series = Flags.of(chains) if chains.dtype == bool else Numbers.of(chains)
+    between = series.means.var(axis=1, ddof=1)
+    covariance = series.at_lags(0, rounds[0])
     within = covariance[:, 0] * draws / (draws - 1)
     total = covariance[:, 0] + between
     total[_is_constant(chains, total)] = np.nan
@@ -101,14 +72,13 @@ def ess(chains: Array) -> Floats:
         tau[active], is_done = _geyer_time(correlation, draws)
         if is_done.all():
             break
-        if is_done.any():
-            active, covariance = active[~is_done], covariance[~is_done]
-            centred = centred._replace(padded=centred.padded[~is_done])
+        active, covariance = active[~is_done], covariance[~is_done]
         if (known := covariance.shape[1]) < rounds[-1]:
+            series = series.only(~is_done) if is_done.any() else series
             stop = min(lags for lags in rounds if lags > known)
-            covariance = np.hstack([covariance, centred.covariance(known, stop)])
+            covariance = np.hstack([covariance, series.at_lags(known, stop)])
         else:
-            covariance = centred.covariance_at_every_lag()
+            covariance = at_every_lag(chains[active])
     size = count * draws
     return np.where(np.isnan(total), np.nan, size / np.maximum(tau, 1 / np.log10(size)))
 
