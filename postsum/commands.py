@@ -59,8 +59,8 @@ class Request(Selection, CheckLimits, Output, Load):
             self.refuse(["need"], "it goes with `check` or --require")
 
     @property
-    def other_fits(self) -> list[tuple[str, Any]]:
-        """Further draws to open, each for the analysis's argument of that name."""
+    def other_fits(self) -> list[tuple[str, Any, str]]:
+        """Further draws to open, each for the argument of that name, and their preferred group."""
         return []
 
 
@@ -126,6 +126,7 @@ class Prob(Estimating):
     postsum prob fit_*.csv 'p[2] < p[1]' '-0.1 < delta < 0.1'
     postsum prob fit_*.csv 'p[1] > 0.7' --given 'sigma < 1'
     postsum prob fit_*.csv 'delta == 0' --prior-draws prior.csv
+    postsum prob brms.csv 'b_x == 0' --prior-of b_x=prior_b
     postsum prob fit_*.csv 'delta < 0' --require 'probability > 0.95'
     """
 
@@ -134,11 +135,22 @@ class Prob(Estimating):
     prior_draws: Sequence[Any] = option(
         (), "FILE", "Draws from the prior, for Bayes factors.", as_given, role="input"
     )
+    prior_of: Sequence[str] = option(
+        (), "NAME=PRIOR", "Take a variable's prior draws from another variable of the input."
+    )
+
+    def validate(self) -> None:
+        super().validate()
+        if self.prior_of and len(self.prior_draws):
+            raise PostsumError(
+                "--prior-of and --prior-draws each give the prior.",
+                "--prior-of takes it from the input itself: leave out --prior-draws.",
+            )
 
     @property
-    def other_fits(self) -> list[tuple[str, Any]]:
+    def other_fits(self) -> list[tuple[str, Any, str]]:
         given = self.prior_draws
-        return [("prior_draws", given if given[1:] else given[0])] if given else []
+        return [("prior_draws", given if given[1:] else given[0], "prior")] if given else []
 
 
 class Contrast(Estimating):

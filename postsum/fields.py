@@ -101,6 +101,7 @@ SD = Field(
     doubts=("heavy_tail",),
 )
 _ERROR = Field(Kind.ERROR, "MCSE", is_monte_carlo=True)
+_FACTOR = Field(Kind.FIGURE, "Bayes factor", wording="Bayes factor", digits=2, landmarks=(1,))
 _ESS = Field(Kind.ESS, "ESS", is_monte_carlo=True)
 
 # What --stats can ask of any quantity.
@@ -168,8 +169,12 @@ FIELDS = STATISTICS | {
     "probability_upper": Field(Kind.BOUND, "P upper", heading="prob._upper", is_monte_carlo=True),
     "quantity": Field(Kind.TEXT, "Quantity", starts_panel=True),
     "prior_probability": Field(Kind.PROBABILITY, "Prior probability", starts_panel=True),
-    "bayes_factor": Field(
-        Kind.FIGURE, "Bayes factor", wording="Bayes factor", digits=2, landmarks=(1,)
+    "bayes_factor": _FACTOR,
+    "bayes_factor_lower": _FACTOR._replace(
+        label="BF lower", wording="Bayes factor's lower bound", heading="factor_lower"
+    ),
+    "bayes_factor_upper": _FACTOR._replace(
+        label="BF upper", wording="Bayes factor's upper bound", heading="factor_upper"
     ),
     "bayes_factor_method": Field(Kind.TEXT, "Bayes factor method", heading="_by"),
     # Contrasts

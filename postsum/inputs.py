@@ -35,12 +35,13 @@ def paths_in(data: Data) -> list[str]:
     return expanded([os.fspath(path) for path in paths])
 
 
-def open_data(data: Data, options: ReadOptions, workspace: Workspace) -> Fit:
+def open_data(data: Data, options: ReadOptions, workspace: Workspace, group: str = "") -> Fit:
+    """A file that has the `group` gives that."""
     if isinstance(data, Draws):
         options.refuse(ReadOptions.declared, "these draws are read already, by load()")
         return data
     if not isinstance(data, pl.DataFrame | pl.LazyFrame | Mapping):
-        return open_fit(paths_in(data), options, workspace)
+        return open_fit(paths_in(data), options, workspace, group)
     from postsum.read.formats.frames import frame_of_arrays, open_frame
 
     frame = frame_of_arrays(data) if isinstance(data, Mapping) else data

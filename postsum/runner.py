@@ -37,7 +37,10 @@ def run(request: Request, data: Any, terminal: Terminal | None = None) -> Report
 
             request = request.replace(data_arrays=read_data(request.data, request, workspace))
         fit = open_data(data, request, workspace)
-        others = {name: open_data(given, request, workspace) for name, given in request.other_fits}
+        others = {
+            name: open_data(given, request, workspace, group)
+            for name, given, group in request.other_fits
+        }
         outcome: Outcome = analysis(fit, request, **others)
         if finish:
             finish(outcome.report, fit.names)

@@ -22,7 +22,6 @@ from postsum.commands import Prob
 from postsum.draws.draws import Fit
 from postsum.engine.diagnostics import measures_for
 from postsum.engine.intervals import interval_name
-from postsum.errors import PostsumError
 from postsum.expressions.quantity import as_operand
 from postsum.fields import FIELDS, Field
 from postsum.report import Basis, Clause, Note, Report
@@ -41,15 +40,10 @@ def prob(fit: Fit, request: Prob, prior_draws: Fit | None = None) -> Outcome:
     report = _report(posterior, rows, magnitude_fields, request)
     if request.given:
         _state_condition(report, request)
-    if prior_draws is not None:
+    if prior_draws is not None or request.prior_of:
         from postsum.analyses.bayes_factor import add_bayes_factors
 
-        try:
-            prior = Probabilities(prior_draws, request.replace(judges_fit=False))
-        except PostsumError as error:
-            message = f"In the prior draws: {error.message}"
-            raise PostsumError(message, error.hint, error.excerpt) from None
-        add_bayes_factors(report, rows, posterior, prior, request)
+        add_bayes_factors(report, rows, posterior, prior_draws, request)
     return Outcome(report)
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from postsum.arrays import Floats
+from postsum.analyses.priors import stored_priors
+from postsum.arrays import Floats, Ints
 from postsum.commands import Prob
 from postsum.draws.draws import Draws, Fit
 from postsum.engine.block import Block, Layout
@@ -58,6 +59,7 @@ class Probabilities:
     def __init__(self, fit: Fit, request: Prob) -> None:
         resolver = Resolver(fit, request)
         conditions = {text: resolver.needed(text) for text in request.given}
+        self.stored_priors = stored_priors(resolver, request.prior_of)
         self.selected: Selected = resolver.load(keep_text=True)
         self.draws = self.selected.draws
         self._layout = Layout.of(self.draws, request)
@@ -94,20 +96,37 @@ class Probabilities:
             values[rows < 0] = None if values.dtype == object else np.nan
         return beside
 
-    def _add_operands(self) -> None:
-        """An event's diagnostics are the worst of its indicator's and its operands'."""
-        figures, size = self.figures, len(self.names)
-        figures |= {name: np.full(size, np.nan) for name in _WORST if name not in figures}
+    def _uses(self, shared: Sequence[Operand]) -> list[tuple[slice, Operand, Ints]]:
+        """Each operand, between the events that use it and the rows of theirs to ask it for."""
         spans = [slice(*ends) for ends in zip(self._starts, self._starts[1:], strict=False)]
-        uses = [
+        return [
             (span, operand, rows)
             for span, part in zip(spans, self.events.parts, strict=True)
             for operands, rows in (
                 (operands_of([part]), np.arange(part.size)),
-                (self._condition.operands, FIRST),
+                (shared, FIRST),
             )
             for operand in operands
         ]
+
+    def largest_of_operands(self, wanted: Mapping[str, Measure]) -> Figures:
+        """For each event, the largest of each figure among the quantities that it compares."""
+        uses = self._uses(())
+        figures = {name: np.full(len(self.names), np.nan) for name in wanted}
+        if uses:
+            joined, offsets = _distinct([operand.quantity for _, operand, _ in uses])
+            found = measure(self.draws, joined, wanted, self._layout)
+            for (span, operand, rows), offset in zip(uses, offsets, strict=True):
+                for name, values in figures.items():
+                    own = operand.worst(found[name][offset:], np.fmax, rows)
+                    values[span] = np.fmax(values[span], own)
+        return figures
+
+    def _add_operands(self) -> None:
+        """An event's diagnostics are the worst of its indicator's and its operands'."""
+        figures, size = self.figures, len(self.names)
+        figures |= {name: np.full(size, np.nan) for name in _WORST if name not in figures}
+        uses = self._uses(self._condition.operands)
         is_constant, has_operands = np.ones(size, bool), np.zeros(size, bool)
         if uses:
             joined, offsets = _distinct([operand.quantity for _, operand, _ in uses])

@@ -18,6 +18,8 @@ from postsum.draws.draws import Draws, Fit
 from postsum.draws.names import WEIGHT_COLUMNS, is_reported
 from postsum.engine.block import Layout
 from postsum.engine.diagnostics import DIAGNOSTICS
+from postsum.engine.grid_axes import axes_of
+from postsum.engine.judge import Evidence
 from postsum.engine.measure import measure
 from postsum.engine.run_facts import effective_size
 from postsum.engine.verdict import failures_of
@@ -67,7 +69,7 @@ def update(fit: Fit, request: Update) -> Outcome:
     updated = selected._replace(draws=replace(draws, log_weights=log_joint, exact=is_exact))
     if is_exact:
         report = _exact_report(updated, log_prior, log_likelihood, request)
-        report.findings += [] if prior is None else _uneven_grid(draws, prior)
+        report.findings += _grid_findings(updated.draws, prior, request)
     else:
         report = _draws_report(updated, draws, fields, request)
     _state_evidence(report, log_evidence)
@@ -194,24 +196,12 @@ def _exact_report(
     return report
 
 
-def _uneven_grid(draws: Draws, prior: Quantity) -> list[Finding]:
-    """The grid's axes are the first column, and any other whose values recur equally often."""
-    masses = set([] if prior.columns is None else prior.columns.tolist())
-    columns = [c for c, name in enumerate(draws.names.all) if is_reported(name)]
-    if columns[1:] and np.array_equal(
-        draws.values.take(np.array(columns[:1]))[0], np.arange(1, draws.count + 1)
-    ):
-        del columns[0]  # row numbers
-    uneven = []
-    for column in [] if columns[0] in draws.text_columns else columns:
-        points, counts = np.unique(draws.values.take(np.array([column]))[0], return_counts=True)
-        is_axis = column == columns[0] or counts.min() == counts.max() > 1
-        steps = np.diff(points)
-        if (
-            is_axis
-            and column not in masses | draws.text_columns
-            and len(steps) > 1
-            and np.ptp(steps) > 0.02 * steps.max()
-        ):
-            uneven.append(draws.names.all[column])
-    return [DIAGNOSTICS["uneven_grid"].about(uneven)] if uneven else []
+def _grid_findings(draws: Draws, prior: Quantity | None, request: Update) -> list[Finding]:
+    evidence = Evidence(draws, (), {}, request)
+    rows = DIAGNOSTICS["coarse_grid"], DIAGNOSTICS["truncated_grid"]
+    findings = [finding for row in rows for finding in row.judge(evidence)]
+    if prior is not None:
+        masses = [] if prior.columns is None else prior.names()
+        uneven = [n for n, axis in axes_of(draws).items() if axis.is_uneven and n not in masses]
+        findings += [DIAGNOSTICS["uneven_grid"].about(uneven)] if uneven else []
+    return findings

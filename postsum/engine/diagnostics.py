@@ -10,10 +10,12 @@ import numpy as np
 from postsum.arrays import Array, Floats
 from postsum.engine import run_facts
 from postsum.engine.block import Block
+from postsum.engine.grid_axes import axes_of
 from postsum.engine.judge import Diagnostic, Evidence, Measured
 from postsum.fields import MAX_RHAT, Kind, Measure
 from postsum.findings import Finding, checks_of
 from postsum.statistics.chains import FEWEST_PER_CHAIN
+from postsum.statistics.grids import Axis
 from postsum.statistics.tails import HEAVY, weights_pareto_k
 from postsum.text import counted, listed
 
@@ -147,6 +149,14 @@ def _weights(figure: Callable[[Floats], float]) -> Measuring:
     def measure(evidence: Evidence) -> Measured | None:
         weights = evidence.draws.weights
         return None if weights is None else _run(figure(weights), ".log_weight")
+
+    return measure
+
+
+def _grid(is_faulty: Callable[[Axis], bool]) -> Measuring:
+    def measure(evidence: Evidence) -> Measured:
+        axes = axes_of(evidence.draws)
+        return Measured(np.array([*map(is_faulty, axes.values())], float), list(axes), True)
 
     return measure
 
@@ -347,7 +357,7 @@ DIAGNOSTICS = {
         breach="warn",
         check="heavy_tail",
         legend="heavy tail: the mean and SD may not exist",
-        why_not="No variable has continuous draws to fit.",
+        why_not="No variable has a tail to fit.",
         figures={"heavy_k": _heavy_k},
         is_optional=True,
     ),
@@ -381,6 +391,25 @@ DIAGNOSTICS = {
         is_optional=True,
         is_for_tables=True,
     ),
+    "coarse_grid": Diagnostic(
+        "coarse_grid",
+        "So few values of {names} carry the posterior that its SD and intervals show the grid's "
+        "step, not the data.",
+        "Unless those are the only possible values, use a finer grid around the peak.",
+        _grid(lambda axis: axis.is_coarse),
+        breach="warn",
+        legend="coarse grid: too few points carry the posterior",
+        is_for_tables=True,
+    ),
+    "truncated_grid": Diagnostic(
+        "truncated_grid",
+        "The posterior piles against an end of the grid of {names}, which cuts it off.",
+        "Unless that end is a real bound, widen the grid.",
+        _grid(lambda axis: axis.is_truncated),
+        breach="warn",
+        legend="truncated grid: the posterior is cut off",
+        is_for_tables=True,
+    ),
     # The rest have no measure: each is raised by the code that meets it.
     "skipped_check": Diagnostic(
         "skipped_check",
@@ -401,10 +430,16 @@ DIAGNOSTICS = {
         breach="warn",
         legend=_LOW_ESS.legend,
     ),
-    "undefined_bayes_factor": Diagnostic(
+    "undefined_odds": Diagnostic(
         "undefined_bayes_factor",
-        "The draws cannot give a Bayes factor for {names}: the odds are zero or infinite, or the "
-        "point lies outside the draws.",
+        "The draws cannot give a Bayes factor for {names}: the odds are zero or infinite.",
+        "Draw more, or use bridge sampling.",
+        breach="warn",
+    ),
+    "undefined_density": Diagnostic(
+        "undefined_bayes_factor",
+        "The draws cannot give a Bayes factor for {names}: too few lie near the point, or the "
+        "density is zero or infinite there.",
         "Draw more, or use bridge sampling.",
         breach="warn",
     ),

@@ -11,12 +11,15 @@ from postsum.statistics.log_curves import CUSP, EDGES, POWER_LAW, SMOOTH, Curve,
 from postsum.statistics.peaks import FEW_VALUES, value_shares
 from postsum.statistics.sample import Sample, pick, search_rows
 
-_WIDEST_REACH = 0.35  # the share of the draws that the first window holds on its fuller side
+_WIDEST_REACH = 0.4  # the share of the draws that the first window holds on its fuller side
+_CLOSER = 1 / 3
 _MOST_HALVINGS = 30
 _FEWEST_IN_WINDOW = 15  # effective draws
 _FEWEST_VALUES = 5  # in a window: within a rounding cell there is no shape
 _MISFIT = 2.7  # standard errors
-_MARGIN = 2.2  # standard errors: more than 1.96, since the same draws chose the window
+# Standard errors, for three curves whose bounds are pooled. The first stands alone at a bound, and
+# gets more than 1.96 since the same draws chose its window.
+_MARGINS = np.array([[2.2], [1.8], [1.8]])
 _CLEAR_CUSP = 5.0  # the fall in deviance
 _PERHAPS_SHARPER, _CLEARLY_SHARPER = 2.5, 7.0  # the fall from a cusp to a power law
 _SINGULAR_WINDOWS = 3  # a power law in so many means a density of zero or infinity
@@ -57,15 +60,17 @@ def density_at(sample: Sample, points: Floats) -> Bounded:
     histogram = Histogram(continuum, points, *window)
     smooth, cusp = histogram.fit(SMOOTH), histogram.fit(CUSP)
     cautious = Histogram(continuum, points, *np.fmin(room, cautious_reach)).fit(CUSP)
-    closer = Histogram(continuum, points, *np.fmin(room, reach / 2)).fit(SMOOTH)
+    closer = Histogram(continuum, points, *np.fmin(room, reach * _CLOSER)).fit(SMOOTH)
 
     # The smooth curve is the most precise, but misses a sharp peak. A cusp overshoots such a peak
     # if its tip is round, and a smooth curve closer in falls short if it is not.
     is_sharp = smooth.deviance - cusp.deviance > _CLEAR_CUSP
     height = np.where(is_sharp, (cusp.height + closer.height) / 2, smooth.height)
-    errors = _MARGIN * _slowness(sample, continuum, points, window, smooth)
-    lower = np.min([c.height - errors * c.error for c in (smooth, cusp, cautious)], axis=0)
-    upper = np.max([c.height + errors * c.error for c in (smooth, cusp, cautious)], axis=0)
+    heights, errors = np.array([curve[:2] for curve in (smooth, cusp, cautious)]).swapaxes(0, 1)
+    margins = _MARGINS * errors * _slowness(sample, continuum, points, window, smooth)
+    upper = np.max(heights + margins, axis=0)
+    # Priors have sharp peaks that the draws may not show, but hardly ever sharp dips.
+    lower = np.min(heights - np.where(is_sharp, margins, margins[0]), axis=0)
 
     beyond = np.minimum(
         _draws_beyond(sample, continuum, points, window),
@@ -114,7 +119,8 @@ def _sound_reaches(
         found[0, sound] = np.where(due[sound] > 0, reach[sound], found[0, sound])
         found[1, sound] = reach[sound]
         due[rows] = np.where(is_sound, due[rows] - 1, np.where(np.isnan(found[0, rows]), 2, 0))
-        rows = rows[is_usable & (~is_sound | (due[rows] > 0) | (sharpness > _PERHAPS_SHARPER))]
+        may_be_spike = (sharpness > _PERHAPS_SHARPER) & (power_law.last_term < 0)
+        rows = rows[is_usable & (~is_sound | (due[rows] > 0) | may_be_spike)]
         reach[rows] /= 2
     found[:, singular >= _SINGULAR_WINDOWS] = np.nan
     return found

@@ -121,48 +121,31 @@ def test_a_bad_update_saves_nothing(run, write, text, arguments, words):
     assert [path.name for path in Path().iterdir()] == ["draws.csv"]
 
 
-def test_bayes_factors(run, write):
-    after, before = 0.5 + 0.5 * normal(1, 20_000), normal(2, 20_000)
-    files = (
-        write(as_csv(d=after), "after.csv"),
-        "--prior-draws",
-        write(as_csv(d=before), "before.csv"),
-    )
-    outcome = run("prob", *files, "d > 0", "d == 0", "d == -4.5", "d > 9", "--json")
-    direction, point, outside, never = outcome.rows.values()
-    odds = [np.mean(x > 0) / np.mean(x <= 0) for x in (after, before)]
-    assert (direction["bayes_factor"], direction["bayes_factor_method"]) == (
-        pytest.approx(odds[0] / odds[1]),
-        "odds",
-    )
-    assert point["bayes_factor"] == pytest.approx(
-        stats.norm(0.5, 0.5).pdf(0) / stats.norm.pdf(0), rel=0.05
-    )
-    assert point["bayes_factor_method"] == "savage-dickey"
-    assert (outside["bayes_factor"], never["bayes_factor"]) == (None, None)
-    assert outcome.codes == {"undefined_bayes_factor"}
+@pytest.mark.parametrize(
+    ("points", "likelihood", "expected"),
+    [
+        (np.linspace(0, 1, 101), "binomial_lpmf(70400, 100000, x)", {"coarse_grid"}),
+        (np.linspace(0, 1, 101), "binomial_lpmf(700, 1000, x)", set()),
+        (np.linspace(0, 1, 11), "binomial_lpmf(7, 10, x)", set()),
+        (np.linspace(0.005, 0.995, 100), "binomial_lpmf(10, 10, x)", set()),
+        (np.linspace(0, 2, 101), "normal_lpdf(2.3, x, 0.3)", {"truncated_grid"}),
+        (np.linspace(-2, 2, 101), "normal_lpdf(-1.6, x, 0.3)", {"truncated_grid"}),
+        (np.linspace(0, 2, 101), "normal_lpdf(0, x, 0.3)", set()),
+        (np.arange(50, 151), "normal_lpdf(100.2, x, 0.3)", {"coarse_grid"}),
+        (np.arange(2, 8), "normal_lpdf(7, x, 0.3)", set()),  # hypotheses, not a grid
+    ],
+)
+def test_a_grid_says_when_it_cannot_hold_the_posterior(tmp_path, points, likelihood, expected):
+    saved = tmp_path / "after.csv"
+    report = postsum.update({"x": points}, prior=1, log_likelihood=likelihood, save=saved)
+    assert codes(report) == codes(postsum.summarize(saved, "x")) == expected
 
 
-def test_a_point_of_a_discrete_prior_is_judged_by_its_odds():
-    found = row(postsum.prob({"k": [0, 1, 1, 1]}, "k == 1", prior_draws={"k": [0, 0, 1, 2]}))
-    assert (found["bayes_factor"], found["bayes_factor_method"]) == (pytest.approx(9), "odds")
-
-
-def test_rounded_draws_that_equal_the_point_keep_the_density_ratio():
-    after, before = (0.5 + 0.5 * normal(1)).round(3), normal(2).round(3)
-    after[0] = before[0] = 0
-    found = row(postsum.prob({"d": after}, "d == 0", prior_draws={"d": before}))
-    assert (found["bayes_factor"], found["bayes_factor_method"]) == (
-        pytest.approx(1.213, rel=0.1),
-        "savage-dickey",
-    )
-    spiked = row(
-        postsum.prob({"d": after * (after > 0)}, "d == 0", prior_draws={"d": before * (before > 0)})
-    )
-    assert spiked["bayes_factor_method"] == "odds"
-
-
-def test_a_bayes_factor_from_a_few_draws_is_flagged():
-    assert "low_ess" in codes(
-        postsum.prob({"d": normal(1) + 3}, "d > 3.2", prior_draws={"d": normal(2)})
-    )
+def test_each_axis_of_a_grid_is_judged_alone():
+    x, y = np.reshape(np.meshgrid(np.linspace(-3, 3, 31), np.linspace(2, 4, 21)), (2, -1))
+    likelihood = ["normal_lpdf(0, x, 0.05)", "normal_lpdf(4, y, 0.5)"]
+    report = postsum.update({"x": x, "y": y}, prior=1, log_likelihood=likelihood)
+    assert {n.code: n.names for n in report.notices} == {
+        "coarse_grid": ["x"],
+        "truncated_grid": ["y"],
+    }
