@@ -45,6 +45,7 @@ def values(*statements, **options):
         ("m - m[*,1]", SQUARE - SQUARE[:, :1]),
         ("m / sum(m, over=2)", SQUARE / SQUARE.sum(axis=1, keepdims=True)),
         ("m[1,*] + m[*,1]", SQUARE[0] + SQUARE[:, 0]),
+        ("m - sum(m, by=[2, 1])", 0 * SQUARE),
         ("wide * v", SQUARE[:2] * [1, 2, 3]),
         ("wide * [1, 0]", SQUARE[:2] * [[1], [0]]),
         ("sales - base", SQUARE[:, :2] - [3, 7]),
