@@ -99,7 +99,9 @@ def _matches(part: Quantity, leader: Quantity) -> Matches:
 
 def _in_order(own: Sequence[Dimension], wanted: Sequence[Dimension]) -> Matches | None:
     """Arrays with the same labels pair as they stand, unless names or origins say otherwise."""
-    kin = [[a for a, theirs in enumerate(wanted) if mine.identity & theirs.identity] for mine in own]
+    kin = [
+        [a for a, theirs in enumerate(wanted) if mine.identity & theirs.identity] for mine in own
+    ]
     if kin != sorted(kin) == [[axis] for axis in range(len(own))]:
         return None
     names = [dimension.name for dimension in wanted]

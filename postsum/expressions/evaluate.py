@@ -11,12 +11,12 @@ from postsum.draws.names import array_of
 from postsum.errors import PostsumError, suggestion
 from postsum.expressions import functions
 from postsum.expressions.align import aligned
-from postsum.expressions.calls import Call
 from postsum.expressions.combine import Speller, combined, elementwise
-from postsum.expressions.grouping import Along
+from postsum.expressions.functions.calls import Call
+from postsum.expressions.functions.grouping import Along
+from postsum.expressions.functions.reductions import gathered
 from postsum.expressions.logic import as_event, as_operands, class_comparison, comparison
 from postsum.expressions.quantity import Quantity, constant
-from postsum.expressions.reductions import gathered
 from postsum.expressions.scope import Scope
 from postsum.expressions.syntax import COMPARISONS, Node, error_at, parse
 

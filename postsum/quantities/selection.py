@@ -81,9 +81,9 @@ class Resolver:
 
     def applied(self, function: str, quantity: Quantity) -> Quantity:
         """A function of one argument, called on a quantity that was selected."""
-        from postsum.expressions.calls import Call
         from postsum.expressions.functions import called
-        from postsum.expressions.grouping import Along
+        from postsum.expressions.functions.calls import Call
+        from postsum.expressions.functions.grouping import Along
 
         text = f"{function}({quantity.text})"
         call = Call(

@@ -16,13 +16,13 @@ import numpy as np
 from postsum.arrays import BLOCK_VALUES, Array, Floats, Ints, batches
 from postsum.draws.draws import Draws
 from postsum.draws.store import transposed
-from postsum.expressions import reducers
 from postsum.expressions.align import broadcast, joint_grid
 from postsum.expressions.combine import elementwise
-from postsum.expressions.grouping import Groups
+from postsum.expressions.functions import reducers
+from postsum.expressions.functions.grouping import Groups
+from postsum.expressions.functions.reducers import Reducer
 from postsum.expressions.logic import operands_of
 from postsum.expressions.quantity import Event, Operand, Quantity, concatenated, inherited
-from postsum.expressions.reducers import Reducer
 from postsum.expressions.shape import Runs, Shape, listing
 from postsum.workspace import Workspace
 

@@ -11,8 +11,8 @@ import numpy as np
 from postsum.arrays import Array, Bools, Floats
 from postsum.errors import PostsumError
 from postsum.expressions.combine import keeping_nan
-from postsum.expressions.special import inv_logit, special
-from postsum.expressions.streams import Streams
+from postsum.expressions.functions.special import inv_logit, special
+from postsum.expressions.functions.streams import Streams
 
 if TYPE_CHECKING:
     from numpy.random import Generator

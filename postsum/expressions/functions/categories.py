@@ -17,11 +17,11 @@ from postsum.errors import PostsumError
 from postsum.expressions.align import aligned
 from postsum.expressions.combine import keeping_nan
 from postsum.expressions.dimension import Dimension
-from postsum.expressions.grouping import groups_by
+from postsum.expressions.functions.grouping import groups_by
+from postsum.expressions.functions.special import inv_logit, special
+from postsum.expressions.functions.streams import Streams
 from postsum.expressions.quantity import Quantity, fixed, inherited
 from postsum.expressions.shape import Axes, Shape, listing
-from postsum.expressions.special import inv_logit, special
-from postsum.expressions.streams import Streams
 from postsum.text import listed
 
 CATEGORY = "category"

@@ -9,17 +9,17 @@ import numpy as np
 from postsum.arrays import Floats, Ints
 from postsum.draws.draws import Draws
 from postsum.errors import PostsumError
-from postsum.expressions import categories, reducers, reductions
 from postsum.expressions.align import aligned
 from postsum.expressions.combine import Speller, combined, elementwise
-from postsum.expressions.distributions import Distribution
-from postsum.expressions.grouping import Along, Groups, grouped
+from postsum.expressions.functions import categories, reducers, reductions
+from postsum.expressions.functions.distributions import Distribution
+from postsum.expressions.functions.grouping import Along, Groups, grouped
+from postsum.expressions.functions.reducers import Reducer
+from postsum.expressions.functions.streams import Streams
 from postsum.expressions.levels import Levels
 from postsum.expressions.logic import as_operand_of_event
 from postsum.expressions.quantity import Quantity, fixed, spelled_as
-from postsum.expressions.reducers import Reducer
 from postsum.expressions.shape import Axes, Shape
-from postsum.expressions.streams import Streams
 
 _DISTRIBUTION_COST = 24
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from postsum.arrays import Ints, expand_runs
 from postsum.errors import PostsumError
-from postsum.expressions import reducers
 from postsum.expressions.align import broadcast
 from postsum.expressions.combine import elementwise
 from postsum.expressions.dimension import Dimension
-from postsum.expressions.grouping import Along, Groups, named_axes, off_grid
+from postsum.expressions.functions import reducers
+from postsum.expressions.functions.grouping import Along, Groups, named_axes, off_grid
+from postsum.expressions.functions.reductions import reduced
 from postsum.expressions.quantity import Quantity, fixed
-from postsum.expressions.reductions import reduced
 from postsum.expressions.shape import Axes, Runs, Shape, keys_of, listing
 
 _STRETCH = 16

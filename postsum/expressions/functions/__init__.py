@@ -8,13 +8,13 @@ import numpy as np
 
 from postsum.arrays import Floats
 from postsum.errors import PostsumError, suggestion
-from postsum.expressions import calls, categories, reducers, running
-from postsum.expressions.calls import Call
 from postsum.expressions.combine import elementwise, keeping_nan
-from postsum.expressions.distributions import DISTRIBUTIONS
+from postsum.expressions.functions import calls, categories, reducers, running
+from postsum.expressions.functions.calls import Call
+from postsum.expressions.functions.distributions import DISTRIBUTIONS
+from postsum.expressions.functions.special import inv_logit, special
 from postsum.expressions.logic import both, either
 from postsum.expressions.quantity import Quantity
-from postsum.expressions.special import inv_logit, special
 from postsum.text import counted
 
 BINARY: dict[str, Callable[[Floats, Floats], Floats]] = {
