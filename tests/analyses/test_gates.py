@@ -149,7 +149,7 @@ def test_bad_gates(run, arguments, words):
 def test_a_baseline_catches_drift(run, write):
     x = X.ravel()
     run("summarize", write(as_csv(x=x, fixed=0 * x)), "-o", "old.json")
-    moved = write(as_csv(x=x + 0.5, fixed=0 * x, new=x), "moved.csv")
+    moved = write(as_csv(x=3 * (x - x.mean()) + x.mean() + 0.5, fixed=0 * x, new=x), "moved.csv")
     outcome = run(
         "summarize", moved, "--baseline", "old.json", "--require", "abs(shift) < 0.6", "--json"
     )

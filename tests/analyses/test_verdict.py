@@ -170,3 +170,9 @@ def test_the_log_density_is_judged_where_it_is_not_compared():
 def test_a_gate_on_hypotheses_asks_for_no_convergence(run, write):
     arguments = ["update", write("h,prior,fit\nA,1,0.2\nB,1,0.8\n"), "--prior", "prior"]
     assert run(arguments, "--likelihood", "fit", "--require", "max(posterior) > 0.7").status == 0
+
+
+def test_too_few_draws_for_joint_intervals_block_a_rule():
+    draws = {"x": normal(size=(1000, 100))}
+    report = postsum.interval(draws, method="simultaneous", require=ALWAYS)
+    assert report.requirements[0].blocked_by == ["too_few_draws"]

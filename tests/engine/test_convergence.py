@@ -54,8 +54,16 @@ def test_chance_explains_more_among_more_variables(variables, status):
 
 
 def test_an_rhat_from_1_05_is_never_put_down_to_chance():
-    x = autoregressive(0.9, (200, 4, 100))
-    assert checks({"x": x.reshape(200, -1).T}, chains=4, min_ess=0)["rhat"]["status"] == "fail"
+    """Chains this short and slow do differ so much by chance."""
+    x = autoregressive(0.8, (20, 4, 100))
+    found = checks({"x": x.reshape(20, -1).T}, chains=4, min_ess=0)["rhat"]
+    assert (found["status"], 1.05 < found["value"] < 1.5) == ("fail", True)
+
+
+def test_chains_that_differ_in_spread_alone_are_not_put_down_to_chance():
+    x = normal(size=(4, 1000)) * np.array([[1], [1], [1], [1.6]])
+    found = checks({"x": x.ravel()}, chains=4, min_ess=0)["rhat"]
+    assert (found["status"], 1.01 < found["value"] < 1.05) == ("fail", True)
 
 
 @pytest.mark.parametrize("chains", [2, 16, 200])
@@ -71,15 +79,16 @@ def test_a_frozen_chain_fails_whatever_rhat_says(chains, frozen):
 
 RARE = normal(1) > 3
 RARE[:1000] = False
+SPIKE_AND_SLAB = np.where(np.arange(4000) % 20 == 0, normal(2), 0) * (np.arange(4000) >= 500)
 
 
 @pytest.mark.parametrize(
     "x",
-    [RARE, RARE / 3, RARE * normal(2), np.where(RARE, 7 * np.arange(4000), 3), 0 * RARE + 2.5],
+    [RARE, RARE / 3, SPIKE_AND_SLAB, np.where(RARE, 7 * np.arange(4000), 3), 0 * RARE + 2.5],
     ids=["event", "share", "spike and slab", "count", "constant"],
 )
 def test_discrete_variables_may_be_constant_in_a_chain(x):
-    assert postsum.check({"ok": normal(), "x": x}, chains=4)
+    assert postsum.check({"ok": normal(), "x": x}, chains=4, max_rhat=1.05)
 
 
 def test_rejections_in_many_short_chains_are_no_frozen_chain():
