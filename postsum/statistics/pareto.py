@@ -1,5 +1,7 @@
 """The generalized Pareto distribution, fitted to a tail in each row (Zhang and Stephens 2009)."""
 
+import math
+
 import numpy as np
 
 from postsum.arrays import Floats, Ints, batches
@@ -7,6 +9,7 @@ from postsum.arrays import Floats, Ints, batches
 SHORTEST_TAIL = 5
 _FEWEST_POINTS = 30
 _QUARTILE_PRIOR = 3
+_FACTORS = 8
 _PRIOR_SHAPE, _PRIOR_DRAWS = 0.5, 10  # as in Vehtari et al. (2024)
 
 
@@ -39,11 +42,17 @@ def _mean_theta(excesses: Floats, counts: Ints, points: int) -> Floats:
 
 
 def _shapes(excesses: Floats, counts: Ints, theta: Floats) -> Floats:
-    """The most likely k at each theta."""
+    """The most likely k at each theta: the mean of log(1 - theta x).
+
+    Logs are slow, so each is of a product. Its factors come from all along the tail, since
+    several of the largest could overflow.
+    """
+    padded = np.pad(excesses, ((0, 0), (-excesses.shape[1] % _FACTORS, 0)))
+    groups = padded.reshape(len(counts), _FACTORS, -1).swapaxes(0, 1)
     sums = np.empty(theta.shape)
-    for points in batches(theta.shape[1], excesses.size):
-        terms = -theta[:, points, None] * excesses[:, None]
-        sums[:, points] = np.log1p(terms, out=terms).sum(axis=2)
+    for points in batches(theta.shape[1], excesses.size // _FACTORS):
+        products = math.prod(1 - theta[:, points, None] * group[:, None] for group in groups)
+        sums[:, points] = np.log(products).sum(axis=2)
     return sums / counts[:, None]
 
 
