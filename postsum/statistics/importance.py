@@ -39,7 +39,7 @@ def relative_efficiency(values: Floats, chains: Chains) -> Floats:
     if not chains.can_be_judged:
         return np.ones(len(values))
     cut = chains.cut(values)
-    return np.nan_to_num(ess(chains.split(cut)) / cut.shape[1], nan=1)
+    return np.asarray(np.nan_to_num(ess(chains.split(cut)) / cut.shape[1], nan=1))
 
 
 def smoothed_weights(log_ratios: Floats, efficiency: Floats) -> Importance:
@@ -48,7 +48,9 @@ def smoothed_weights(log_ratios: Floats, efficiency: Floats) -> Importance:
     lengths = np.ceil(np.minimum(_LONGEST_TAIL * size, 3 * np.sqrt(size / efficiency)))
     largest = log_ratios.max(axis=1, keepdims=True)
     logs = np.subtract(log_ratios, largest, order="C")
-    raw, tail = (own[:, -int(lengths.max()) - 1 :] for own in sort_with_order(logs))
+    ordered, order = sort_with_order(logs)
+    first = -int(lengths.max()) - 1
+    raw, tail = ordered[:, first:], order[:, first:]
     smoothed, shapes = _smoothed_tails(raw, lengths)
     logs.put(tail, smoothed)
     weights = np.exp(logs, out=logs)
