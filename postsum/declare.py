@@ -9,7 +9,7 @@ from postsum.errors import PostsumError, suggestion
 from postsum.text import shortened
 
 Parse = Callable[[Any], Any]
-Role = Literal["setting", "input", "output", "argument", "shell"]
+Role = Literal["setting", "input", "output", "argument", "shell", "python"]
 
 
 class Unfit(ValueError):
@@ -19,7 +19,8 @@ class Unfit(ValueError):
 class Option(NamedTuple):
     """One with no `metavar` is a switch, and one whose default is a tuple repeats.
 
-    An `input` or `output` names files, and a `shell` option means nothing in Python.
+    An `input` or `output` names files. A `shell` option means nothing in Python, and a `python`
+    one nothing on the command line.
     """
 
     default: Any
@@ -31,10 +32,12 @@ class Option(NamedTuple):
     role: Role = "setting"
     separator: str = ""
     group: str = ""
+    takes_dict: bool = False
+    spelled: str = ""  # its flag, where that is not its name
 
     @property
     def flag(self) -> str:
-        return "--" + self.name.rstrip("_").replace("_", "-")
+        return self.spelled or "--" + self.name.rstrip("_").replace("_", "-")
 
     @property
     def repeats(self) -> bool:
@@ -50,6 +53,7 @@ class Option(NamedTuple):
             return bool(given)
         if not self.repeats:
             return self._parsed(given)
+        given = list(given.items()) if self.takes_dict and isinstance(given, dict) else given
         items = given if isinstance(given, list | tuple | set) else [given]
         return tuple(self._parsed(part) for item in items for part in self._parts(item))
 
@@ -103,7 +107,10 @@ class Options:
 
     def refuse(self, attributes: Iterable[str], reason: str) -> None:
         for attribute in attributes:
-            if getattr(self, attribute) != self.declared[attribute].default:
+            if (
+                attribute in self.declared
+                and getattr(self, attribute) != self.declared[attribute].default
+            ):
                 flag = self.declared[attribute].flag
                 raise PostsumError(f"{flag} has no use here: {reason}.", f"Leave out {flag}.")
 
@@ -111,8 +118,6 @@ class Options:
         changed = copy.copy(self)
         vars(changed).update(changes)
         return changed
-
-    _replace = replace
 
     def values_for(self, role: Role) -> list[Any]:
         """What was given to the options that have this role."""

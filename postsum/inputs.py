@@ -10,13 +10,12 @@ import polars as pl
 from postsum.draws.draws import Draws, Fit
 from postsum.errors import PostsumError
 from postsum.options import ReadOptions
-from postsum.read.fit import OpenFit
-from postsum.read.parts import Reading
 from postsum.read.paths import expanded, open_fit
 from postsum.workspace import Workspace
 
 Path = str | os.PathLike[str]
-Data = Path | Sequence[Path] | pl.DataFrame | pl.LazyFrame | Mapping[str, Any] | Draws
+# Also a pandas frame, and the objects of xarray and ArviZ, none of which is a dependency.
+Data = Path | Sequence[Path] | pl.DataFrame | pl.LazyFrame | Mapping[str, Any] | Draws | Any
 
 # A # inside quotation marks or backticks belongs to a name.
 _CLAIM = re.compile(r"""(?:"[^"]*"|`[^`]*`|\[[^\]]*\]|[^#])*""")
@@ -25,28 +24,24 @@ _CLAIM = re.compile(r"""(?:"[^"]*"|`[^`]*`|\[[^\]]*\]|[^#])*""")
 def paths_in(data: Data) -> list[str]:
     if isinstance(data, Draws):
         return list(data.files)
-    if isinstance(data, pl.DataFrame | pl.LazyFrame | Mapping) or hasattr(data, "columns"):
-        return []
     paths = [data] if isinstance(data, str | os.PathLike) else data
-    if not isinstance(paths, Sequence):
-        raise TypeError(
-            f"Give paths, a polars frame or a dict of arrays, not {type(data).__name__}."
-        )
-    return expanded([os.fspath(path) for path in paths])
+    return expanded([os.fspath(path) for path in paths]) if isinstance(paths, Sequence) else []
 
 
-def open_data(data: Data, options: ReadOptions, workspace: Workspace, group: str = "") -> Fit:
-    """A file that has the `group` gives that."""
+def open_data(
+    data: Data, options: ReadOptions, workspace: Workspace, preferred_group: str = ""
+) -> Fit:
+    """Data that has the `preferred_group` gives that, whatever the options say."""
     if isinstance(data, Draws):
         options.refuse(ReadOptions.declared, "these draws are read already, by load()")
         return data
-    if not isinstance(data, pl.DataFrame | pl.LazyFrame | Mapping):
-        return open_fit(paths_in(data), options, workspace, group)
-    from postsum.read.formats.frames import frame_of_arrays, open_frame
+    if not isinstance(data, Mapping):
+        options.refuse(["by_chain"], "it is for a dict of arrays")
+    if isinstance(data, str | os.PathLike | Sequence):
+        return open_fit(paths_in(data), options, workspace, preferred_group)
+    from postsum.read.objects import open_object
 
-    frame = frame_of_arrays(data) if isinstance(data, Mapping) else data
-    reading = Reading(options, workspace)
-    return OpenFit(iter([open_frame(frame.lazy(), "the data", reading)]), [], reading)
+    return open_object(data, options, workspace, preferred_group)
 
 
 def read_claims(path: str) -> list[str]:

@@ -21,6 +21,7 @@ LINE_BYTES = Limit(128 * 2**20, "bytes in a line", "Check that this is a file of
 COMMENT_LINES = Limit(100_000, "lines of comments or titles", "Check that this is a file of draws.")
 COLUMNS = Limit(5_000_000, "columns", "Split the fit by variable.")
 DRAWS = Limit(1_000_000_000, "draws", "Thin the chains.")
+REPEATED_DRAWS = Limit(100_000_000, "draws", "If these are weights, give the role `weight`.")
 CLASSES = Limit(5_000_000, "distinct text values", "Leave out the columns of free text.")
 EXPANSION = Limit(200, "times its compressed size", "If it is genuine, decompress it first.")
 DEPTH = Limit(150, "levels of nesting", "Save a part of it with `transform --save`.")

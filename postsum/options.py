@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from postsum.declare import Options, Unfit, as_given, number, option, path
+from postsum.errors import PostsumError
 
 if TYPE_CHECKING:
     from postsum.draws.names import FixedArray
 
 BASELINE, SHIFT = "baseline_", "shift"
+ROLES = ("chain", "draw", "weight", "log-weight", "count", "variable", "ignore")
 # Neither quoted text nor a function names a field.
 _FIELD_IN_RULE = re.compile(r""""[^"]*"|'[^']*'|([\w.]++)(?!\s*\()""")
 
@@ -44,6 +46,14 @@ def allowance(given: Any) -> Allowance:
         return Allowance(number(0, whole=True)(text))
     except Unfit:
         raise Unfit("a whole number from 0, or a share such as 1%") from None
+
+
+def role_of(given: Any) -> tuple[str, str]:
+    """A column's name may hold `=` itself."""
+    column, role = given if isinstance(given, tuple) else str(given).rpartition("=")[::2]
+    if column == "" or (role := str(role).strip().replace("_", "-")) not in ROLES:
+        raise Unfit(f"COLUMN=ROLE, where ROLE is one of {', '.join(ROLES)}")
+    return str(column).strip(), role
 
 
 def source_of(field: str) -> str:
@@ -152,20 +162,47 @@ class Saving(Options):
 
 class ReadOptions(Options, group="Reading"):
     pool: bool = option(False, "", "Join files that look like different fits.")
-    warmup: int = option(
-        0, "N", "Rows to drop from the start of each chain.", number(0, whole=True)
+    warmup: Allowance = option(
+        Allowance(),
+        "N",
+        "Draws to drop from the start of each chain, or a share as 25%.",
+        allowance,
     )
     chains: int | None = option(
         None, "N", "Chains that are stacked with no chain column.", number(1, whole=True)
     )
+    interleaved: bool = option(False, "", "With --chains, the rows take turns among the chains.")
+    independent: bool = option(False, "", "The draws are no Markov chain, and have no order.")
+    roles: Sequence[tuple[str, str]] = option(
+        (),
+        "COLUMN=ROLE",
+        f"What a column is for: {', '.join(ROLES)}.",
+        role_of,
+        spelled="--role",
+        takes_dict=True,
+    )
     index_columns: Sequence[str] = option(
         (), "COLUMN", "An index column of a long file.", name="index"
     )
-    group: str = option("posterior", "NAME", "The netCDF group; posterior by default.")
+    group: str = option("posterior", "NAME", "The netCDF or Zarr group; posterior by default.")
     delimiter: str | None = option(None, "C", "The character between cells, or tab or space.")
     decimal: str | None = option(None, "C", "The decimal mark.")
     encoding: str = option("utf-8", "NAME", "The text encoding; UTF-8 by default.")
     header: bool | None = option(None, "", "Whether the first row holds names.")
+    by_chain: bool | None = option(
+        None, "", "Whether a dict's arrays are (chain, draw, ...).", role="python"
+    )
+
+    hypotheses = False  # whether the rows are hypotheses, so that no column is a key
+
+    def validate(self) -> None:
+        super().validate()
+        if self.interleaved and self.chains is None:
+            hint = "Add it, as in --chains 16."
+            raise PostsumError("--interleaved needs the number of chains.", hint)
+        for column, role in self.roles:
+            if dict(self.roles)[column] != role or column in self.index_columns:
+                raise PostsumError(f"The column {column} is given two roles.", "Give it one.")
 
 
 class Load(ReadOptions, group="Reading"):

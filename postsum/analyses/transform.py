@@ -19,7 +19,7 @@ from postsum.expressions.shape import listing
 from postsum.fields import FIELDS
 from postsum.options import CheckLimits
 from postsum.quantities.selection import Resolver, joined
-from postsum.read.meaning.bookkeeping import ALWAYS
+from postsum.read.meaning.producers import RESERVED
 from postsum.report import Column
 
 
@@ -94,7 +94,7 @@ def with_columns(draws: Draws, quantities: list[Quantity]) -> Draws:
     added = joined(derived)
     new_names = added.names()
     for name in new_names:
-        if name in draws.names.column_of or name in (*ALWAYS, *WEIGHT_COLUMNS):
+        if name in draws.names.column_of or name in (*RESERVED, *WEIGHT_COLUMNS):
             raise PostsumError(
                 f"The saved draws would have two uses for the name {name}.",
                 "Give the new quantity another name.",

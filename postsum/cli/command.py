@@ -22,7 +22,11 @@ def callback_for(declaration: type[Request]) -> Callable[..., int]:
     def call(quantities: list[str], **typed: Any) -> int:
         return _run(declaration(**{name: v for name, v in typed.items() if v != ()}), quantities)
 
-    parameters = [_parameter(name, found) for name, found in declaration.declared.items()]
+    parameters = [
+        _parameter(name, found)
+        for name, found in declaration.declared.items()
+        if found.role != "python"
+    ]
     call.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     call.__doc__ = declaration.__doc__
@@ -54,7 +58,7 @@ def _run(request: Request, arguments: list[str]) -> int:
     from postsum.read.paths import split_arguments
     from postsum.runner import run
 
-    files, quantities = split_arguments(arguments)
+    files, quantities = split_arguments(arguments, request)
     terminal = console.Terminal(shows_progress=not request.quiet)
     try:
         report = run(request.replace(quantities=quantities), files, terminal)

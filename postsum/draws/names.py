@@ -5,7 +5,9 @@ from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
-from postsum.arrays import Floats, lazy
+import numpy as np
+
+from postsum.arrays import Floats, Ints, lazy
 from postsum.draws.labels import Label as Label
 from postsum.draws.labels import array_of as array_of
 from postsum.draws.labels import element_name as element_name
@@ -55,6 +57,7 @@ class DrawnArray(NamedTuple):
 
     labels: Sequence[Label]
     dimensions: Label
+    chain_lengths: Sequence[int]
     load: Callable[[], Columns]
 
 
@@ -120,6 +123,22 @@ class Names:
 
     def __contains__(self, name: str) -> bool:
         return name in self.column_of or name in self.array_columns
+
+    def appended(self, more: Sequence[str]) -> "Names":
+        """With further scalars. The columns of other groups keep their numbers."""
+        names = Names([*self.all, *more], self.dimensions, self.given_arrays, self.extras)
+        names.drawn, names._extras = self.drawn, self._extras
+        return names
+
+    def only(self, columns: Ints, consumed: Mapping[str, str]) -> "Names":
+        """Without some scalars, which had the roles in `consumed`."""
+        arrays = {
+            name: array._replace(columns=np.searchsorted(columns, array.columns).tolist())
+            for name, array in self.given_arrays.items()
+            if self.all[array.columns[0]] not in consumed
+        }
+        extras = self.extras._replace(consumed={**self.extras.consumed, **consumed})
+        return Names([self.all[c] for c in columns.tolist()], self.dimensions, arrays, extras)
 
     def members(self, group: str) -> list[str]:
         """The variables of another group, as `group.variable`."""

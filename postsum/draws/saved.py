@@ -18,6 +18,7 @@ def saved_facts(draws: Draws) -> str:
             "approximation": draws.run.approximation,
             "incomplete": draws.run.incomplete,
             "max_depth": draws.run.max_depth,
+            "independent": draws.run.independent,
             "dimensions": draws.names.dimensions,
         }
     )
@@ -34,6 +35,7 @@ def parse_saved_facts(text: str | None, label: str) -> tuple[Run, dict[str, Labe
             approximation=facts["approximation"] and str(facts["approximation"]),
             incomplete=tuple(map(str, facts["incomplete"])),
             max_depth=facts["max_depth"] and int(facts["max_depth"]),
+            independent=bool(facts.get("independent")),
         )
         return run, {name: tuple(map(str, axes)) for name, axes in facts["dimensions"].items()}
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:

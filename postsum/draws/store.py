@@ -9,6 +9,8 @@ from postsum.arrays import Floats, Ints, runs
 from postsum.workspace import Workspace
 
 SLAB_VALUES = 3 * 2**20
+SPAN_ROWS = 2**19
+ALL_ROWS = slice(None)
 _STRIP = 512
 
 
@@ -98,16 +100,25 @@ class ColumnStore:
             pieces.append(_Spilled(self._workspace.spill(block), first, first + len(block)))
         return length, pieces
 
-    def take(self, columns: Ints) -> Floats:
+    def take(self, columns: Ints, rows: slice = ALL_ROWS) -> Floats:
+        """`rows` are consecutive."""
         spans = list(zip(*(part.tolist() for part in runs(columns)), strict=True))
-        rows = slice(spans[0][0], sum(spans[0])) if len(spans) == 1 else columns
-        taken = np.empty((len(columns), self.length))
+        picked = slice(spans[0][0], sum(spans[0])) if len(spans) == 1 else columns
+        first, stop, _ = rows.indices(self.length)
+        taken = np.empty((len(columns), stop - first))
         start = 0
         for length, slab in self._slabs:
-            taken[:, start : start + length] = (
-                self._recall(slab, spans, length) if isinstance(slab, list) else slab[rows]
-            )
+            low, high = max(first, start), min(stop, start + length)
+            own, target = slice(low - start, high - start), slice(low - first, high - first)
             start += length
+            if low >= high:
+                continue
+            if not isinstance(slab, list):
+                taken[:, target] = slab[picked, own]
+            elif high - low == length:
+                taken[:, target] = self._recall(slab, spans, length)
+            else:
+                self._recall_part(slab, columns, length, own.start, taken[:, target])
         return taken
 
     def _recall(self, pieces: list[_Spilled], spans: list[tuple[int, int]], length: int) -> Floats:
@@ -121,6 +132,18 @@ class ColumnStore:
                     self._workspace.recall(offset + 8 * length * (low - first), target)
                     row += high - low
         return out
+
+    def _recall_part(
+        self, pieces: list[_Spilled], columns: Ints, length: int, row: int, out: Floats
+    ) -> None:
+        for column, target in zip(columns.tolist(), out, strict=True):
+            offset, first, _ = next(piece for piece in pieces if column < piece.stop)
+            self._workspace.recall(offset + 8 * (length * (column - first) + row), target)
+
+    def spans(self) -> list[slice]:
+        """The rows, few enough at a time that work on a few columns needs little memory."""
+        starts = range(0, self.length, SPAN_ROWS)
+        return [slice(start, min(start + SPAN_ROWS, self.length)) for start in starts]
 
 
 class InMemory(NamedTuple):
@@ -147,6 +170,37 @@ class View(NamedTuple):
         if isinstance(self.rows, slice):
             return np.ascontiguousarray(values[:, self.rows])
         return values.take(self.rows, axis=1)
+
+
+def placed(values: Columns, columns: Ints, width: int, rows: Ints | slice | None = None) -> View:
+    """The columns of `values` under these numbers, among `width` in all."""
+    positions = np.full(width, -1)
+    positions[columns] = np.arange(len(columns))
+    return View(values, positions, rows)
+
+
+class Gathered(NamedTuple):
+    """Columns from several sources: column `i` is column `positions[i]` of source `sources[i]`."""
+
+    parts: Sequence[Columns]
+    sources: Ints
+    positions: Ints
+    length: int
+
+    def take(self, columns: Ints) -> Floats:
+        sources = self.sources[columns]
+        if len(columns) and sources.min() == sources.max():
+            return self.parts[int(sources[0])].take(self.positions[columns])
+        taken = np.empty((len(columns), self.length))
+        for places in groups_of(sources):
+            taken[places] = self.parts[sources[places[0]]].take(self.positions[columns[places]])
+        return taken
+
+
+def groups_of(keys: Ints) -> list[Ints]:
+    """The positions of each distinct key, in the order of the keys."""
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
 
 
 class Stacked(NamedTuple):

@@ -14,7 +14,8 @@ from postsum.draws.names import FixedArray
 from postsum.errors import PostsumError
 from postsum.options import ReadOptions
 from postsum.read.formats.detect import is_json, open_files, open_format
-from postsum.read.formats.frames import as_polars, open_frame
+from postsum.read.formats.frames import open_frame
+from postsum.read.formats.pandas_frames import as_polars
 from postsum.read.parts import ROW_NUMBERS, Opened, Reading, Table, check_names
 from postsum.read.text.cells import NotANumber, distinct_words
 from postsum.read.text.lines import decoded

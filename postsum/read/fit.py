@@ -2,21 +2,25 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import chain
+from operator import or_
 
 import numpy as np
 
 from postsum import limits
-from postsum.arrays import Floats
-from postsum.draws import names as special
 from postsum.draws.draws import Draws, Run
-from postsum.draws.names import Names
+from postsum.draws.groups import WithGroups
+from postsum.draws.names import SAMPLER_COLUMNS, WEIGHT_COLUMNS, Names
 from postsum.draws.store import Stacked, View
 from postsum.errors import PostsumError
-from postsum.read.parts import Opened, Part, Reading, Table
+from postsum.read.meaning.chains import in_given_chains, without_warmup
+from postsum.read.meaning.roles import given_roles
+from postsum.read.meaning.weights import with_reserved_weights, with_weight_roles
+from postsum.read.parts import Opened, Reading, Table
 from postsum.text import listed
 
-_ALWAYS_LOADED = (*special.SAMPLER_COLUMNS, *special.WEIGHT_COLUMNS)
+_ALWAYS_LOADED = (*SAMPLER_COLUMNS, *WEIGHT_COLUMNS)
 _POOL = (
     "If they are chains of one fit, pass --pool: wrappers such as CmdStanPy give the same data "
     "a new temporary name on each run."
@@ -27,37 +31,43 @@ class OpenFit:
     def __init__(
         self, inputs: Iterator[Table | Opened], files: Sequence[str], reading: Reading
     ) -> None:
-        options = reading.options
-        if options.warmup < 0 or (options.chains is not None and options.chains < 1):
-            raise PostsumError("--warmup cannot be negative, and --chains must be at least 1.")
         opened = (_understood(one, reading) for one in inputs)
         self._first, self._rest = next(opened), opened
         self._files, self._reading = tuple(files), reading
-        self.names = Names(self._first.names, self._first.dimensions)
+        self.names = self._first.names
         if not self.names.all:
             raise PostsumError(f"{self._first.label} has no variables.", "Export the draws again.")
 
     def load(self, columns: Collection[int]) -> Draws:
         wanted = {self.names.all[column] for column in columns or [0]}.union(_ALWAYS_LOADED)
-        loaded: list[tuple[Opened, list[str], Part]] = []
+        labels: list[str] = []
+        parts: list[Draws] = []
         for opened in chain([self._first], self._rest):
             self._check_same_fit(opened)
-            if not loaded or opened.names != loaded[-1][0].names:
-                own = np.flatnonzero([name in wanted for name in opened.names])
-                own_names = [opened.names[column] for column in own.tolist()]
-            loaded.append((opened, own_names, self._without_warmup(opened.load(own), opened.label)))
-        self._check_chains(loaded)
-        return _with_weights(self._joined(loaded, wanted))
+            if not parts or opened.names.all != parts[-1].names.all:
+                own = np.flatnonzero([name in wanted for name in opened.names.all])
+            labels.append(opened.label)
+            parts.append(opened.load(own))
+        names = self._with_later_columns(parts)
+        parts = [self._prepared(*pair, names) for pair in zip(parts, labels, strict=True)]
+        self._check_chains(parts, labels)
+        loaded = [column for column, name in enumerate(names.all) if name in wanted]
+        joined = replace(
+            _joined(parts), loaded=loaded, files=self._files, classes=self._reading.classes()
+        )
+        if self._reading.options.independent:
+            joined = replace(joined, run=joined.run._replace(independent=True))
+        return with_reserved_weights(joined, self._reading)
 
     def _check_same_fit(self, other: Opened) -> None:
-        first = self._first
-        differing = set() if first.names == other.names else set(first.names) ^ set(other.names)
+        first, own, others = self._first, self.names.all, other.names.all
+        differing = set() if own == others else set(own) ^ set(others)
         if unshared := sorted(name for name in differing if not name.endswith("__")):
             raise PostsumError(
                 f"{first.label} and {other.label} have different variables: only one has "
                 f"{listed(unshared)}.",
                 "Summarize different fits separately; --pool joins only those with the same "
-                "variables.",
+                "variables. If that column has another role in one of them, state it with --role.",
             )
         for key, value in other.identity.items():
             if first.identity.get(key, value) != value and not self._reading.options.pool:
@@ -67,75 +77,79 @@ class OpenFit:
                     _POOL,
                 )
 
-    def _check_chains(self, loaded: list[tuple[Opened, list[str], Part]]) -> None:
-        options = self._reading.options
-        several = [opened.label for opened, _, part in loaded if len(part.chain_lengths) > 1]
+    def _with_later_columns(self, parts: list[Draws]) -> Names:
+        """The sampler's columns count even where the first file lacks them."""
+        others = [part.names for part in parts if part.names.all != self.names.all]
+        later = [
+            name
+            for name in _ALWAYS_LOADED
+            if any(name in names.column_of for names in others) and name not in self.names
+        ]
+        return self.names.appended(later) if later else self.names
+
+    def _prepared(self, part: Draws, label: str, names: Names) -> Draws:
+        """One file's draws under the columns of the whole fit, and in their final rows."""
+        values, text = part.values, part.text_columns
+        if part.names.all != names.all:
+            values = View(values, np.array([part.names.column_of.get(n, -1) for n in names.all]))
+            text = frozenset(names.column_of.get(part.names.all[c], -1) for c in text) - {-1}
+        if names.groups:
+            values = WithGroups(values, names, part, label)
+        part = replace(part, names=names, values=values, text_columns=text)
+        return without_warmup(
+            in_given_chains(part, self._reading, label), self._reading.options.warmup, label
+        )
+
+    def _check_chains(self, parts: list[Draws], labels: list[str]) -> None:
+        options, counts = self._reading.options, [len(part.chain_lengths) for part in parts]
+        several = [label for label, count in zip(labels, counts, strict=True) if count > 1]
         if len(several) > 1 and not options.pool:
             raise PostsumError(
                 f"{listed(several)} each hold several chains, so they look like different fits.",
                 "Pass --pool to join them as chains of one fit.",
             )
-        counts = [len(part.chain_lengths) for _, _, part in loaded]
         if options.chains not in (None, sum(counts), min(counts)):
             raise PostsumError(
                 f"--chains is {options.chains}, but the input itself says {sum(counts)}.",
                 "Leave out --chains: it is for chains that are stacked with no chain column.",
             )
 
-    def _without_warmup(self, part: Part, label: str) -> Part:
-        if not (warmup := self._reading.options.warmup):
-            return part
-        if warmup >= min(part.chain_lengths):
-            raise PostsumError(
-                f"--warmup {warmup} leaves no draws in a chain of {label}, which has "
-                f"{min(part.chain_lengths):,}.",
-                "Give a smaller number. The warm-up that Stan saves is dropped without it.",
-            )
-        rows = np.flatnonzero(np.concatenate([np.arange(n) >= warmup for n in part.chain_lengths]))
-        dropped = part.run.warmup_dropped + warmup * len(part.chain_lengths)
-        lengths = [length - warmup for length in part.chain_lengths]
-        run = part.run._replace(warmup_dropped=dropped)
-        return Part(View(part.values, rows=rows), lengths, run, part.text)
-
-    def _joined(self, loaded: list[tuple[Opened, list[str], Part]], wanted: set[str]) -> Draws:
-        names = self.names
-        later = [n for n in _ALWAYS_LOADED if n not in names.column_of]
-        if later := [n for n in later if any(n in own for _, own, _ in loaded[1:])]:
-            names = Names([*names.all, *later], names.dimensions)
-        views, texts = [], []
-        previous = None
-        for _, own, part in loaded:
-            if own is not previous:
-                positions = np.full(len(names.all), -1)
-                positions[[names.column_of[name] for name in own]] = np.arange(len(own))
-            previous = own
-            views.append(View(part.values, positions))
-            texts.append({own[position] for position in part.text})
-        if mixed := sorted(set.union(*texts) - set.intersection(*texts)):
-            raise PostsumError(
-                f"{listed(mixed)} is text in one file and not in another.", "Mend that column."
-            )
-        lengths = tuple(length for _, _, part in loaded for length in part.chain_lengths)
-        limits.DRAWS.enforce(sum(lengths), "The input")
-        return Draws(
-            names,
-            Stacked(views),
-            lengths,
-            self._reading.workspace,
-            loaded=[column for column, name in enumerate(names.all) if name in wanted],
-            files=self._files,
-            run=_joined_run([part.run for _, _, part in loaded]),
-            text_columns=frozenset(names.column_of[name] for name in texts[0]),
-            classes=self._reading.classes(),
-        )
-
 
 def _understood(given: Table | Opened, reading: Reading) -> Opened:
-    if isinstance(given, Opened):
-        return given
-    from postsum.read.meaning.tables import open_table
+    if isinstance(given, Table):
+        from postsum.read.meaning.tables import open_table
 
-    return open_table(given, reading)
+        opened, roles = open_table(given, reading)
+        return with_weight_roles(opened, roles)
+    return with_weight_roles(given, given_roles(given.names.all, given.label, reading))
+
+
+def _joined(parts: list[Draws]) -> Draws:
+    texts = [part.text_columns for part in parts]
+    if mixed := sorted(frozenset.union(*texts) - frozenset.intersection(*texts)):
+        raise PostsumError(
+            f"{listed([parts[0].names.all[column] for column in mixed])} is text in one file and "
+            "not in another.",
+            "Mend that column.",
+        )
+    weights = [part.log_weights for part in parts if part.log_weights is not None]
+    if 0 < len(weights) < len(parts):
+        raise PostsumError(
+            "Some of the files have weights, and others have none.",
+            "State the role of the column of weights with --role.",
+        )
+    lengths = tuple(length for part in parts for length in part.chain_lengths)
+    limits.DRAWS.enforce(sum(lengths), "The input")
+    labels = [label for part in parts for label in part.chain_labels]
+    return replace(
+        parts[0],
+        values=Stacked([part.values for part in parts]),
+        chain_lengths=lengths,
+        run=_joined_run([part.run for part in parts]),
+        log_weights=np.concatenate(weights) if weights else None,
+        chain_labels=labels if len(set(labels)) == len(lengths) else (),
+        decisions=reduce(or_, (part.decisions for part in parts)),
+    )
 
 
 def _joined_run(runs: list[Run]) -> Run:
@@ -146,32 +160,5 @@ def _joined_run(runs: list[Run]) -> Run:
         max_depth=min((run.max_depth for run in runs if run.max_depth), default=None),
         from_sampler=any(run.from_sampler for run in runs),
         has_settings=all(run.has_settings for run in runs),
+        independent=all(run.independent for run in runs),
     )
-
-
-def _with_weights(draws: Draws) -> Draws:
-    present = [name for name in special.WEIGHT_COLUMNS if name in draws.names.column_of]
-    if not present:
-        return draws
-    name = present[0]
-    if name == special.LOG_WEIGHT and present[1:]:
-        raise PostsumError(
-            f"The input has both {name} and {present[1]}.",
-            f"Keep {name} for weighted draws, or {present[1]} for a table of hypotheses.",
-        )
-    if name != special.LOG_WEIGHT and draws.run.warmup_dropped:
-        raise PostsumError("An exact table has no warm-up.", "Leave out --warmup.")
-    column = draws.names.column_of[name]
-    values: Floats = draws.values.take(np.array([column]))[0]
-    with np.errstate(all="ignore"):
-        log_weights = np.log(values) if name == special.PROBABILITY else values
-    is_bad = ~(log_weights < np.inf) | (column in draws.text_columns)
-    if is_bad.any():
-        raise PostsumError(
-            f"{name} is missing, negative or infinite as a weight in row "
-            f"{np.argmax(is_bad) + 1:,} of the draws.",
-            "Give every row a weight. A weight of zero (-inf as a log) leaves a row out.",
-        )
-    if log_weights.max() == -np.inf:
-        raise PostsumError(f"{name} gives every row zero weight.", "Check how it was computed.")
-    return replace(draws, log_weights=log_weights, exact=name != special.LOG_WEIGHT)

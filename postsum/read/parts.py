@@ -1,6 +1,10 @@
-"""What every reader gives: first the names, then the values of the columns that are wanted."""
+"""What the readers share, and what they give.
 
-from collections.abc import Callable, Mapping, Sequence
+A format that is a table gives a `Table`, whose `Cells` are still to be understood. Any other
+gives an `Opened` fit at once: first its names, then the `Draws` of the columns that are wanted.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -8,16 +12,77 @@ import numpy as np
 
 from postsum import limits
 from postsum.arrays import Floats, Ints
-from postsum.draws.draws import Run
-from postsum.draws.names import FixedArray, Label
-from postsum.draws.store import Columns, ColumnStore
+from postsum.draws.decisions import Decisions
+from postsum.draws.draws import Draws, Run
+from postsum.draws.names import FixedArray, Label, Names
+from postsum.draws.store import ALL_ROWS, ColumnStore
 from postsum.errors import PostsumError
 from postsum.options import ReadOptions
-from postsum.text import shortened
+from postsum.text import number_label, shortened
 from postsum.workspace import Workspace
 
+# Keys stand near an edge, so a wide table is examined only so far in from each.
+EDGE_COLUMNS = 100
 ROW_NAMES = ".row_name"
 ROW_NUMBERS = (ROW_NAMES, "Unnamed: 0", "...1", "__index_level_0__")
+
+
+class Cells(NamedTuple):
+    """Some columns of a table, with its rows as they stand in the file.
+
+    `truths` holds the file's words for 0 and 1 in each Boolean column, `restarts` the rows at
+    which its header came again, and `incomplete` says if it was cut off.
+    """
+
+    store: ColumnStore
+    text: frozenset[int] = frozenset()
+    truths: Mapping[int, Mapping[float, str]] = {}
+    restarts: Sequence[int] = ()
+    decisions: Decisions = Decisions()
+    incomplete: tuple[str, ...] = ()
+
+    def column(self, column: int, rows: slice = ALL_ROWS) -> Floats:
+        values: Floats = self.store.take(np.array([column]), rows)[0]
+        return values
+
+    def between(self, first: int, stop: int, workspace: Workspace) -> "Cells":
+        """Only these rows."""
+        store, columns = ColumnStore(self.store.width, workspace), np.arange(self.store.width)
+        for span in self.store.spans():
+            rows = slice(max(span.start, first), min(span.stop, stop))
+            if rows.start < rows.stop:
+                store.add_columns(rows.stop - rows.start, [self.store.take(columns, rows)])
+        restarts = [row - first for row in self.restarts if first < row < stop]
+        return self._replace(store=store, restarts=restarts)
+
+
+class Table(NamedTuple):
+    """Named columns, whose roles are still to be found. `read` takes ascending columns, once.
+
+    `sample` gives a column's first values, with None for text. `producer` is set where the file
+    itself, and not the names of its columns, tells what wrote it.
+    """
+
+    label: str
+    names: list[str]
+    read: Callable[[Ints], Cells]
+    sample: Callable[[int], Iterable[float | None]]
+    run: Run = Run()
+    dimensions: Mapping[str, Label] = {}
+    has_header: bool = True
+    producer: str = ""
+
+
+class Opened(NamedTuple):
+    """A file, or one of several that were concatenated. `load` takes ascending columns, once.
+
+    `identity` holds the settings on which the chains of one fit agree.
+    """
+
+    label: str
+    names: Names
+    load: Callable[[Ints], Draws]
+    identity: Mapping[str, str] = {}
 
 
 class Reading:
@@ -27,8 +92,9 @@ class Reading:
         self, options: ReadOptions, workspace: Workspace, preferred_group: str = ""
     ) -> None:
         self.options = options
-        self.preferred_group = preferred_group
         self.workspace = workspace
+        self.preferred_group = preferred_group
+        self.roles = dict(options.roles)
         self.as_text = list(options.index_columns)
         self._codes: dict[str, int] = {}
 
@@ -42,7 +108,7 @@ class Reading:
         return list(self._codes)
 
     def fixed(
-        self, cells: "Cells", column: int, values: Floats, labels: Sequence[Label], axes: Label
+        self, cells: Cells, column: int, values: Floats, labels: Sequence[Label], axes: Label
     ) -> FixedArray:
         """Some values of a column, with only their own classes if they are text."""
         if column not in cells.text:
@@ -54,54 +120,17 @@ class Reading:
         values[is_known] = np.argsort(order)[own]
         return FixedArray(values, labels, axes, [classes[int(code)] for code in codes[order]])
 
-
-class Part(NamedTuple):
-    """Some chains. The columns of `values`, and `text`, count within those that were asked for."""
-
-    values: Columns
-    chain_lengths: Sequence[int]
-    run: Run
-    text: frozenset[int] = frozenset()
-
-
-class Opened(NamedTuple):
-    """A file, or one of several that were concatenated. `load` takes ascending columns, once.
-
-    `identity` holds the settings on which the chains of one fit agree.
-    """
-
-    label: str
-    names: list[str]
-    load: Callable[[Ints], Part]
-    dimensions: Mapping[str, Label] = {}
-    identity: Mapping[str, str] = {}
+    def labels(self, cells: Cells, column: int, values: Floats) -> list[str]:
+        """Some values of a column, as the file spells them."""
+        if column in cells.text:
+            classes = self.classes()
+            return [classes[int(code)] if code == code else "NA" for code in values.tolist()]
+        truths = cells.truths.get(column, {})
+        return [truths.get(value) or number_label(value) for value in values.tolist()]
 
 
-class Cells(NamedTuple):
-    """Columns of a table as they stand in the file.
-
-    `truths` holds the file's words for 0 and 1 in each Boolean column, and `restarts` the rows at
-    which its header came again.
-    """
-
-    store: ColumnStore
-    text: frozenset[int] = frozenset()
-    truths: Mapping[int, Mapping[float, str]] = {}
-    restarts: Sequence[int] = ()
-
-    def column(self, column: int) -> Floats:
-        values: Floats = self.store.take(np.array([column]))[0]
-        return values
-
-
-class Table(NamedTuple):
-    """Named columns, whose bookkeeping is still to be understood."""
-
-    label: str
-    names: list[str]
-    read: Callable[[Ints], Cells]
-    run: Run = Run()
-    dimensions: Mapping[str, Label] = {}
+def edge_columns(width: int) -> list[int]:
+    return sorted({*range(width)[:EDGE_COLUMNS], *range(width)[-EDGE_COLUMNS:]})
 
 
 def check_names(names: Sequence[str], label: str) -> None:

@@ -11,21 +11,42 @@ from postsum.read.formats.detect import open_files
 from postsum.read.parts import Reading
 from postsum.workspace import Workspace
 
-_DRAW_FILE = re.compile(r"\.(csv|tsv|txt|parquet|arrow|feather|nc)(\.(gz|bz2|xz|zst))?\Z", re.I)
+_DRAW_FILE = re.compile(
+    r"\.(csv|tsv|txt|parquet|arrow|feather|nc|h5|hdf5|zarr/?)(\.(gz|bz2|xz|zst))?\Z", re.I
+)
 
 
-def split_arguments(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+def split_arguments(
+    arguments: Sequence[str], options: ReadOptions | None = None
+) -> tuple[list[str], list[str]]:
     """The files, and the quantities after them."""
     count = 1
-    while count < len(arguments) and _is_file(arguments[count]):
+    while count < len(arguments) and _is_file(arguments[count], arguments[:count], options):
         count += 1
     return expanded(arguments[:count]), list(arguments[count:])
 
 
-def _is_file(argument: str) -> bool:
+def _is_file(argument: str, earlier: Sequence[str], options: ReadOptions | None) -> bool:
+    """One that is named like a file is, so that a typo gets the right message. Any other must
+    exist, and not be a variable's name."""
+    extension = os.path.splitext(argument)[1]
+    is_like_the_first = bool(extension) and extension == os.path.splitext(earlier[0])[1]
+    if argument == "-" or _DRAW_FILE.search(argument) or is_like_the_first:
+        return True
+    if not os.path.exists(argument):
+        return False
     has_separator = "/" in argument or os.sep in argument
-    is_named_so = argument == "-" or bool(_DRAW_FILE.search(argument))
-    return is_named_so or (has_separator and os.path.exists(argument))
+    return has_separator or not _is_variable(argument, expanded(earlier), options or ReadOptions())
+
+
+def _is_variable(name: str, paths: list[str], options: ReadOptions) -> bool:
+    if not all(os.path.isfile(path) or os.path.isdir(path) for path in paths):
+        return not os.path.splitext(name)[1]  # a pipe can be read only once
+    try:
+        names = open_fit(paths, options, Workspace()).names
+    except PostsumError:  # the real read will say why
+        return False
+    return name in names or names.find_extra(name) is not None
 
 
 def expanded(patterns: Sequence[str]) -> list[str]:

@@ -119,7 +119,7 @@ def test_python_takes_files_frames_and_arrays(run):
             x.mean(axis=0)
         )
     assert row(postsum.interval({"x": x}, "x[1]", level="89%"))["level"] == 0.89
-    assert not postsum.check({"x": x[:8]}).passed
+    assert not postsum.check({"x": x[:8]}, by_chain=False).passed
     with pytest.raises(TypeError, match="level"):
         postsum.summarize({"x": x}, levle=0.9)
     with pytest.raises(postsum.PostsumError, match="same number of draws"):

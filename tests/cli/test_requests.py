@@ -17,8 +17,8 @@ def test_python_has_the_options_of_the_command_line(run, command):
     flags = re.findall(r"^  (?:-\w, )?--([a-z-]+)", run(command, "--help").out, re.M)
     keywords = list(inspect.signature(getattr(postsum, command)).parameters)[2:]
     assert {flag.replace("-", "_") for flag in flags} - SHELL_ONLY == {
-        keyword.rstrip("_") for keyword in keywords
-    }
+        keyword.rstrip("_").replace("roles", "role") for keyword in keywords
+    } - {"by_chain"}
 
 
 @pytest.mark.parametrize(

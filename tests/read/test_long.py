@@ -1,7 +1,11 @@
+import numpy as np
 import pytest
 
 import postsum
-from tests.support import contents
+from postsum import workspace
+from postsum.draws import store
+from postsum.read.meaning import long_layout
+from tests.support import contents, generator, normal
 
 
 @pytest.fixture
@@ -56,7 +60,7 @@ def read(tmp_path):
         ),
         (
             "g,.draw,c,x a,1,.5,1 b,1,.7,2 a,2,.5,3 b,2,.7,4",
-            {"c[a]": [0.5, 0.5], "c[b]": [0.7, 0.7], "x[a]": [1, 3], "x[b]": [2, 4]},
+            {"x[a]": [1, 3], "x[b]": [2, 4]},
         ),
         (".DRAW,G,X 1,é,1 1,b,2 2,e\u0301,3 2,b,4", {"X[é]": [1, 3], "X[b]": [2, 4]}),
         (".variable,.value a,1 b,2 a,3 b,4", {"a": [1, 3], "b": [2, 4]}),
@@ -94,3 +98,65 @@ def test_index_settles_a_file_with_no_draw_numbers(read):
 def test_repeated_draws_are_never_pooled(read, text):
     with pytest.raises(postsum.PostsumError, match="--index"):
         read(text)
+
+
+def predictions(**predictors):
+    rows = len(next(iter(predictors.values())))
+    columns = {name: list(values) * 2 for name, values in predictors.items()}
+    return columns | {
+        ".row": [*range(1, rows + 1)] * 2,
+        ".draw": [1] * rows + [2] * rows,
+        "y": range(2 * rows),
+    }
+
+
+@pytest.mark.parametrize(
+    ("predictors", "dimensions", "first"),
+    [
+        ({"rt": [500, 300, 600]}, (".row",), "y[1]"),
+        ({"dose": [0, 0.5, 10]}, ("dose",), "y[0]"),
+        ({"age": [20, 30, 40], "id": [1, 2, 3]}, (".row",), "y[1]"),
+        ({"age": [40, 20, 30], "id": "cab"}, ("id",), "y[c]"),
+        ({"day": [2, 1, 2, 1], "who": "aabb", "site": "zzzz"}, ("day", "who"), "y[2,a]"),
+        ({"rt": [5, 3, 6, 4], "day": [1, 2, 1, 2], "who": "aabb"}, (".row",), "y[1]"),
+        ({"rt": [5, 3, 6, 4], "env": "xyxy", "who": "aabb"}, ("env", "who"), "y[x,a]"),
+    ],
+)
+def test_which_columns_are_the_dimensions(predictors, dimensions, first):
+    draws = postsum.load(predictions(**predictors))
+    assert (draws.names.dimensions["y"], draws.names.all[0]) == (dimensions, first)
+    assert draws.values.take(np.arange(3))[:, 0].tolist() == [0, 1, 2]
+    for name, values in predictors.items():
+        array = draws.names.extra(name)
+        found = [array.classes[int(v)] for v in array.values] if array.classes else array.values
+        assert list(found) == list(values)
+
+
+def test_without_row_numbers_an_unclear_dimension_is_asked_for(read):
+    with pytest.raises(postsum.PostsumError, match="--index"):
+        read("age,id,.draw,y 20,1,1,1 30,2,1,2 20,1,2,3 30,2,2,4")
+
+
+def test_rows_of_predictions_with_categories(read):
+    text = "x,.row,.draw,.category,p 7,1,1,lo,.1 7,1,1,hi,.9 7,2,1,lo,.2 7,2,1,hi,.8"
+    text += " 7,1,2,lo,.3 7,1,2,hi,.7 7,2,2,lo,.4 7,2,2,hi,.6"
+    assert list(read(text)) == ["p[1,lo]", "p[1,hi]", "p[2,lo]", "p[2,hi]"]
+
+
+def test_a_rare_event_is_not_taken_to_describe_the_rows(read):
+    text = "i,.draw,hit 1,1,0 2,1,0 1,2,1 2,2,0 1,3,0 2,3,0"
+    assert read(text) == {"hit[1]": [0, 1, 0], "hit[2]": [0, 0, 0]}
+
+
+@pytest.mark.parametrize("options", [{}, {"index": "i", "roles": ".draw=ignore"}])
+def test_a_long_file_larger_than_memory(monkeypatch, options):
+    monkeypatch.setattr(workspace, "MEMORY_BYTES", 0)
+    monkeypatch.setattr(store, "SPAN_ROWS", 17)
+    monkeypatch.setattr(long_layout, "SLAB_VALUES", 50)
+    values = normal(size=(20, 7))
+    draw, element = (index.ravel() for index in np.indices(values.shape))
+    rows = np.argsort(element, kind="stable") if options else generator().permutation(140)
+    found = contents(
+        {"i": element[rows], ".draw": draw[rows], "v": values.ravel()[rows]}, **options
+    )
+    assert found == {f"v[{n}]": values[:, n].tolist() for n in range(7)}

@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from postsum.arrays import Ints
-from postsum.draws.draws import Run
-from postsum.draws.store import ColumnStore
+from postsum.draws.decisions import Decisions
+from postsum.draws.draws import Draws
+from postsum.draws.names import Names
+from postsum.draws.store import ColumnStore, placed
 from postsum.errors import PostsumError
-from postsum.read.parts import Opened, Part, Reading, check_names
+from postsum.read.parts import Opened, Reading, check_names
 from postsum.read.text.cells import CellReader
 from postsum.read.text.lines import Lines
 from postsum.read.text.notation import Notation
@@ -23,6 +25,9 @@ _ITERATION_AND_VALUE = re.compile(rb"^ *(\d{1,15})[ \t]+[-+.\deE]+[ \t]*$", re.M
 _TELLING_LINES = 20
 _STARTS_LIKE_INDEX = re.compile(rb"[^\x00-\x08\x15\x1a]+\Z")
 _COMMENT = re.compile(rb"#")
+# JAGS writes what it monitors over all the chains, such as pD, as a chain 0, and means as tables.
+_OF_ALL_CHAINS = re.compile(r"((chain|index)0|table\d+)\.txt(\.\w+)?\Z")
+_CHAIN_NUMBER = re.compile(r"(\d+)\.\w+(\.\w+)?\Z")
 _HINT = "Pass the index with all of its chains, as in `CODAindex.txt CODAchain*.txt`."
 
 
@@ -33,7 +38,7 @@ class Entry(NamedTuple):
 
 
 def find_index(candidates: Sequence[str], reading: Reading) -> tuple[str, list[Entry]] | None:
-    for path in candidates:
+    for path in sorted(candidates, key=lambda path: bool(_OF_ALL_CHAINS.search(path))):
         if os.path.isfile(path):
             with open_source(path, reading.workspace) as source:
                 if _STARTS_LIKE_INDEX.match(source.head):
@@ -53,11 +58,12 @@ def refuse_stray_coda(lines: Lines) -> None:
     head = lines.peek(_TELLING_LINES, 0)
     rows = _ITERATION_AND_VALUE.findall(head) if len(head) < 100 * _TELLING_LINES else []
     counts_up = len(set(np.diff([int(row) for row in rows]).tolist())) == 1 and b"." in head
-    is_long_enough = len(rows) == _TELLING_LINES or "coda" in os.path.basename(lines.label).lower()
+    name = os.path.basename(lines.label).lower()
+    is_long_enough = len(rows) == _TELLING_LINES or "coda" in name or name.endswith(".out")
     if counts_up and is_long_enough and len(rows) == head.count(b"\n"):
         raise PostsumError(
             f"{lines.label} looks like a CODA chain, which needs its index file.",
-            f"{_HINT} If it is a plain table, pass --no-header.",
+            f"{_HINT} BUGS calls the index `.ind`. If it is a plain table, pass --no-header.",
         )
 
 
@@ -76,21 +82,28 @@ def _entries(lines: Lines) -> Iterator[Entry]:
 def open_coda(
     index: str, entries: list[Entry], paths: Sequence[str], reading: Reading
 ) -> Iterator[Opened]:
-    names = [entry.name for entry in entries]
-    check_names(names, index)
-    if not (chains := [path for path in paths if path != index]):
+    names = Names([entry.name for entry in entries])
+    check_names(names.all, index)
+    others = [path for path in paths if path != index]
+    aside = [] if _OF_ALL_CHAINS.search(index) else list(filter(_OF_ALL_CHAINS.search, others))
+    if not (chains := [path for path in others if path not in aside]):
         raise PostsumError(f"{index} is a CODA index, with no chains beside it.", _HINT)
+    decisions = Decisions(
+        "JAGS or BUGS", left_out=dict.fromkeys(aside, "it is not one of the chains")
+    )
     for path in chains:
-        yield Opened(path, names, _Chain(path, index, entries, reading).load)
+        yield Opened(path, names, _CodaChain(path, index, entries, names, decisions, reading).load)
 
 
-class _Chain(NamedTuple):
+class _CodaChain(NamedTuple):
     path: str
     index_path: str
     entries: list[Entry]
+    names: Names
+    decisions: Decisions
     reading: Reading
 
-    def load(self, columns: Ints) -> Part:
+    def load(self, columns: Ints) -> Draws:
         with open_source(self.path, self.reading.workspace) as source:
             lines = Lines(source.chunks(), self.reading.options.encoding, source.label)
             dialect = Dialect(source.label, " ", Notation(), width=2)
@@ -118,4 +131,12 @@ class _Chain(NamedTuple):
                 )
         store = ColumnStore(len(wanted), self.reading.workspace)
         store.add_columns(len(values[spans[0]]), [np.array([values[span] for span in spans])])
-        return Part(store, [store.length], Run())
+        number = _CHAIN_NUMBER.search(self.path)
+        return Draws(
+            self.names,
+            placed(store, columns, len(self.entries)),
+            (store.length,),
+            self.reading.workspace,
+            chain_labels=[number[1] if number else "1"],
+            decisions=self.decisions,
+        )

@@ -7,123 +7,159 @@ import numpy as np
 
 from postsum import limits
 from postsum.arrays import Ints
+from postsum.draws.decisions import Decisions, Dropped, dropped_lines
 from postsum.draws.saved import SAVED_PREFIX, parse_saved_facts
 from postsum.errors import PostsumError
+from postsum.read.formats.getdist import names_beside
 from postsum.read.parts import Cells, Reading, Table
 from postsum.read.text.cells import CellReader
-from postsum.read.text.header import Layout, Line, Row, find_layout, is_quoted, split_line
+from postsum.read.text.ending import is_cut_off
+from postsum.read.text.header import Heading, find_heading
 from postsum.read.text.lines import Lines, Piece
-from postsum.read.text.notation import Notation, any_number, find_notation
+from postsum.read.text.notation import any_number
+from postsum.read.text.sample import (
+    COMMENT,
+    EMPTY,
+    is_quoted,
+    sample_lines,
+    sampled_notation,
+    unquoted,
+)
 from postsum.read.text.split import Dialect, single_spaced
 
-_SAMPLED_LINES, _SAMPLED_BYTES = 60, 2**16
-_EMPTY = re.compile(rb'(?:[\s,;|\x1a]|"")*+|```.*\s*')
-# A spreadsheet's error code, such as #N/A, is a cell and not a comment.
-_COMMENT = re.compile(rb"#(?!N/A|[A-Z/0]+[!?])")
 _SPACED_COMMENT = re.compile(rb"#[ \n]")
+_INDENTED_COMMENT = re.compile(rb"[ \t]+#(?!N/A)")
 _STAN_COMMENT = re.compile(rb"# *(Adaptation terminated|stan_version_major)")
+_STAN_PROFILE = ["name", "thread_id", "total_time", "forward_time"]
+# CosmoSIS's nested samplers write their draws again and again, and then count the last set.
+_REWRITES_DRAWS = re.compile(r"#sampler=(multinest|polychord)")
+_FINAL_DRAWS = re.compile(rb"#nsample=(\d{1,15})\s*")
 
 
 def open_delimited(lines: Lines, reading: Reading) -> Table:
-    comments, options = _read_preamble(lines), reading.options
-    if declared := re.fullmatch(rb'"?sep=(.)"?\s*', lines.peek(1, 0)):
-        options = options._replace(delimiter=options.delimiter or declared[1].decode())
-        lines.readline()
-    sample = sample_lines(lines)
-    if not sample:
+    text = _DelimitedText(lines, reading)
+    names = [name for name in text.names if name]
+    if names[: len(_STAN_PROFILE)] == _STAN_PROFILE:
         raise PostsumError(
-            f"{lines.label} is empty.", "Check the step that should have written it."
+            f"{lines.label} is Stan's profile file, which has timings and not draws.",
+            "Keep it out of the pattern.",
         )
-    layout = find_layout(sample, options, lines.label)
-    header = b""
-    while lines.line <= layout.above and not lines.at_end():
-        header = lines.readline()
-    if layout.delimiter == " " and header.endswith(b"\n") and layout.has_header:
-        header = single_spaced(header, layout.above, lines.label)
-    names = layout.names if layout.has_header else _commented_names(comments, layout)
-    notation = sampled_notation(layout.body, layout.delimiter, options.decimal, lines.label)
-    # A header of bare integers could also be a draw, where the draws are integers.
-    has_fractions = any(
-        not word.lstrip("-").isdigit() for row in layout.body for word in row.words()
-    )
-    can_recur = layout.has_header and (has_fractions or not re.fullmatch(rb"\d[\d\s,;|]*", header))
-    dialect = Dialect(lines.label, layout.delimiter, notation, len(names), header * can_recur)
-    named = np.flatnonzero([bool(name) for name in names])
-    as_text = _label_columns(layout, names, reading.as_text)
-
-    def read(columns: Ints) -> Cells:
-        return CellReader(dialect, names, reading).read(
-            _rows(lines, layout), named[columns], as_text
-        )
-
-    saved = next((text for text in comments if text.startswith(SAVED_PREFIX)), None)
+    saved = next((line for line in text.comments if line.startswith(SAVED_PREFIX)), None)
     run, dimensions = parse_saved_facts(saved and saved.removeprefix(SAVED_PREFIX), lines.label)
-    return Table(lines.label, [name for name in names if name], read, run, dimensions)
+    producer = "GetDist" if text.names_from else "postsum" if saved else ""
+    has_header = bool(text.names_from) or not text.heading.is_numbered
+    return Table(lines.label, names, text.read, text.sample, run, dimensions, has_header, producer)
+
+
+class _DelimitedText:
+    def __init__(self, lines: Lines, reading: Reading) -> None:
+        self._lines, self._reading, label = lines, reading, lines.label
+        self.comments, options = _read_preamble(lines), reading.options
+        if declared := re.fullmatch(rb'"?sep=(.)"?\s*', lines.peek(1, 0)):
+            options = options.replace(delimiter=options.delimiter or declared[1].decode())
+            lines.readline()
+        if not (sample := sample_lines(lines)):
+            raise PostsumError(f"{label} is empty.", "Check the step that should have written it.")
+        self.names_from, beside = names_beside(label, sample[0].text, options)
+        options = options.replace(header=False) if beside else options
+        self.heading = heading = find_heading(sample, self.comments, options, label)
+        self.names = beside or heading.names
+        self._named = np.flatnonzero([bool(name) for name in self.names])
+        notation = sampled_notation(heading.body, heading.delimiter, options.decimal, label)
+        header = self._pass_header()
+        self._dialect = Dialect(label, heading.delimiter, notation, len(self.names), header)
+        self._cut_lines: list[int] = []
+        self._final_draws: int | None = None
+
+    def _pass_header(self) -> bytes:
+        """Move to the rows, and return the header if a copy of it among them would be no draw."""
+        lines, heading, header = self._lines, self.heading, b""
+        while lines.line <= heading.above and not lines.at_end():
+            header = lines.readline()
+        if not heading.in_a_row:
+            return b""
+        if heading.delimiter == " " and header.endswith(b"\n"):
+            header = single_spaced(header, heading.above, lines.label)
+        words = (word for row in heading.body for word in row.words())
+        has_fractions = any(not word.lstrip("-").isdigit() for word in words)
+        return header if has_fractions or not re.fullmatch(rb"\d[\d\s,;|]*", header) else b""
+
+    def sample(self, column: int) -> Iterator[float | None]:
+        place, number = self._named[column], self._dialect.notation.number
+        rows = (row.cells for row in self.heading.body if len(row.cells) == len(self.names))
+        return (number(unquoted(cells[place])) for cells in rows)
+
+    def read(self, columns: Ints) -> Cells:
+        label, as_text = self._lines.label, self._reading.as_text
+        reader = CellReader(self._dialect, self.names, self._reading)
+        labels = _label_columns(self.heading, self.names, as_text)
+        cells = self._final_set(reader.read(self._rows(), self._named[columns], labels))
+        dropped = (
+            *dropped_lines(label, "title", self.heading.titles),
+            *dropped_lines(label, "cut-off last line", self._cut_lines),
+        )
+        remarks = (f"names from {self.names_from}",) if self.names_from else ()
+        return cells._replace(
+            decisions=Decisions(dropped=dropped, remarks=remarks) | cells.decisions,
+            incomplete=tuple(f"{label} ends inside line {line}" for line in self._cut_lines),
+        )
+
+    def _rows(self) -> Iterator[Piece]:
+        starts_with_text = any(any_number(row.words()[0]) is None for row in self.heading.body)
+        above = b""
+        for piece in self._lines.pieces(_SPACED_COMMENT if starts_with_text else COMMENT):
+            if piece.is_comment:
+                self._note_comment(piece)
+            elif not piece.data.endswith(b"\n") and is_cut_off(piece.data, above, self._dialect):
+                self._cut_lines.append(piece.line)
+            else:
+                above = piece.data if len(piece.data) > len(above) // 2 else above + piece.data
+                yield piece
+
+    def _note_comment(self, piece: Piece) -> None:
+        if _STAN_COMMENT.match(piece.data):
+            raise PostsumError(
+                f"{self._lines.label}, line {piece.line}: Stan's comments appear in a file that "
+                "does not start with Stan's settings, so its warm-up cannot be told apart.",
+                "Pass the files as Stan wrote them.",
+            )
+        if count := _FINAL_DRAWS.fullmatch(piece.data):
+            self._final_draws = int(count[1])
+
+    def _final_set(self, cells: Cells) -> Cells:
+        earlier = cells.store.length - (self._final_draws or cells.store.length)
+        if earlier <= 0 or not any(map(_REWRITES_DRAWS.fullmatch, self.comments)):
+            return cells
+        dropped = Dropped(self._lines.label, "superseded row", earlier)
+        cells = cells.between(earlier, cells.store.length, self._reading.workspace)
+        return cells._replace(decisions=cells.decisions | Decisions(dropped=(dropped,)))
 
 
 def _read_preamble(lines: Lines) -> list[str]:
     comments = []
-    while (line := lines.peek(1, 0)) and (_COMMENT.match(line) or _EMPTY.fullmatch(line)):
+    while line := lines.peek(1, 0):
+        is_comment = COMMENT.match(line) or _INDENTED_COMMENT.match(line)
+        if not (is_comment or EMPTY.fullmatch(line)):
+            break
         limits.COMMENT_LINES.enforce(lines.line, lines.label)
-        if lines.readline().startswith(b"#"):
-            comments.append(line.decode().strip())
+        comments += [line.decode().strip()] if is_comment else []
+        lines.readline()
     return comments
 
 
-def sample_lines(lines: Lines) -> list[Line]:
-    """The first lines with content: at least a few, however wide the table is."""
-    sample: list[Line] = []
-    for number, text in enumerate(lines.peek(6, _SAMPLED_BYTES).split(b"\n"), lines.line):
-        if len(sample) == _SAMPLED_LINES:
-            break
-        if sample and sample[-1].text.count('"') % 2 and len(sample[-1].text) < 2000:
-            sample[-1] = Line(number, f"{sample[-1].text} {text.decode()}")  # a wrapped cell
-        elif not (_EMPTY.fullmatch(text) or _COMMENT.match(text) or text.startswith(b'"# ')):
-            sample.append(Line(number, text.decode()))
-    return sample
-
-
-def sampled_notation(body: list[Row], delimiter: str, decimal: str | None, label: str) -> Notation:
-    cells = (cell for row in body for cell in row.cells[:2000])
-    marked = [cell.strip('" ') for cell in cells if "." in cell or "," in cell]
-    return find_notation(marked[:: 1 + len(marked) // 100], delimiter, decimal, label)
-
-
-def _commented_names(comments: list[str], layout: Layout) -> list[str]:
-    """NumPy's `savetxt` writes the header as a comment."""
-    if comments and layout.delimiter != " " and len(layout.names) > 1:
-        names = split_line(comments[-1].lstrip("# "), layout.delimiter)
-        if len(names) == len(layout.names) and all(re.fullmatch(r"\D\S*", n) for n in names):
-            return names
-    return layout.names
-
-
-def _label_columns(layout: Layout, names: list[str], index: Sequence[str]) -> list[int]:
+def _label_columns(heading: Heading, names: list[str], given: Sequence[str]) -> list[int]:
     """Columns whose numbers are labels: R quotes each level of a factor such as "10", "20+"."""
-    body = [row.cells for row in layout.body if len(row.cells) == len(names)]
+    body = [row.cells for row in heading.body if len(row.cells) == len(names)]
     if not body or len(names) > 1000:
-        return [column for column, name in enumerate(names) if name in index]
+        return [column for column, name in enumerate(names) if name in given]
     quoted = [all(is_quoted(cells[column]) for cells in body) for column in range(len(names))]
     return [
         column
         for column, name in enumerate(names)
-        if name in index
+        if name in given
         or (
             quoted[column]
             and not all(quoted)
             and any(any_number(cells[column].strip('"')) is None for cells in body)
         )
     ]
-
-
-def _rows(lines: Lines, layout: Layout) -> Iterator[Piece]:
-    starts_with_text = any(any_number(row.words()[0]) is None for row in layout.body)
-    for piece in lines.pieces(_SPACED_COMMENT if starts_with_text else _COMMENT):
-        if not piece.is_comment:
-            yield piece
-        elif _STAN_COMMENT.match(piece.data):
-            raise PostsumError(
-                f"{lines.label}, line {piece.line}: Stan's comments appear in a file that does "
-                "not start with Stan's settings, so its warm-up cannot be told from its draws.",
-                "Pass the files as Stan wrote them.",
-            )

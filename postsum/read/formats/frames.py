@@ -1,36 +1,41 @@
 """Parquet, Arrow and frames in memory. A list column is an array, counted from 1."""
 
 import os
-import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import product
 from math import prod
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import polars as pl
 import polars.selectors as cs
 
 from postsum import limits
-from postsum.arrays import Floats, Ints, batches
+from postsum.arrays import Floats, Ints, batches, lazy
 from postsum.draws.names import element_name
 from postsum.draws.saved import SAVED_KEY, parse_saved_facts
 from postsum.draws.store import ColumnStore
 from postsum.errors import PostsumError
-from postsum.read.parts import Cells, Reading, Table, check_names
+from postsum.read.parts import Cells, Reading, Table, edge_columns
 from postsum.read.text.cells import distinct_words
-from postsum.read.text.source import rewind
+from postsum.read.text.source import Kept, rewind
 
 _BATCH_VALUES = 3 * 2**20
 _BATCH_COLUMNS = 1_000
+_SAMPLED_ROWS = 60
 _TRUTHS = {0.0: "FALSE", 1.0: "TRUE"}
 
 
-def open_parquet(file: IO[bytes], label: str, reading: Reading) -> Table:
-    with _format_errors(label):
+def open_parquet(kept: Kept, reading: Reading) -> Table:
+    with format_errors(kept.label), kept.file() as file:
         saved = pl.read_parquet_metadata(_footer(file)).get(SAVED_KEY)
-        return open_frame(pl.scan_parquet(file), label, reading, saved)
+        return open_frame(
+            pl.scan_parquet(kept.place, glob=False, hive_partitioning=False),
+            kept.label,
+            reading,
+            saved,
+        )
 
 
 def _footer(file: IO[bytes]) -> bytes:
@@ -42,65 +47,29 @@ def _footer(file: IO[bytes]) -> bytes:
     return b"PAR1" + footer
 
 
-def open_arrow(file: IO[bytes], label: str, reading: Reading) -> Table:
-    with _format_errors(label):
-        return open_frame(pl.scan_ipc(file), label, reading)
+def open_arrow(kept: Kept, reading: Reading) -> Table:
+    with format_errors(kept.label), kept.file():
+        return open_frame(
+            pl.scan_ipc(kept.place, glob=False, hive_partitioning=False), kept.label, reading
+        )
 
 
-def open_arrow_stream(file: IO[bytes], label: str, reading: Reading) -> Table:
-    with _format_errors(label):
-        return open_frame(pl.read_ipc_stream(file).lazy(), label, reading)
+def open_arrow_stream(kept: Kept, reading: Reading) -> Table:
+    with format_errors(kept.label), kept.file() as file:
+        return open_frame(pl.read_ipc_stream(file).lazy(), kept.label, reading)
 
 
 def open_frame(
     frame: pl.LazyFrame, label: str, reading: Reading, saved: str | None = None
 ) -> Table:
     reader = _FrameReader(frame, label, reading)
-    return Table(label, reader.names, reader.read, *parse_saved_facts(saved, label))
-
-
-def as_polars(data: Any) -> pl.DataFrame | pl.LazyFrame | None:
-    """A polars or pandas frame, else None. Named levels of an index are columns."""
-    if isinstance(data, pl.DataFrame | pl.LazyFrame):
-        return data
-    pandas = sys.modules.get("pandas")
-    if pandas is None or not isinstance(data, pandas.DataFrame):
-        return None
-    levels = [name for name in data.index.names if name is not None and name not in data.columns]
-    columns = [*((name, data.index.get_level_values(name)) for name in levels), *data.items()]
-    check_names([str(name) for name, _ in columns], "The frame")
-    return pl.DataFrame([_from_pandas(str(name), column) for name, column in columns])
-
-
-def _from_pandas(name: str, column: Any) -> pl.Series:
-    """Without pyarrow, which `polars.from_pandas` would need."""
-    kind = column.dtype.kind
-    if isinstance(column.dtype, np.dtype) and kind in "fiubMm":
-        return pl.Series(name, column.to_numpy())
-    if kind in "fiub":
-        return pl.Series(name, column.to_numpy(float, na_value=np.nan))
-    cells = column.astype(object).to_numpy(object, na_value=None).tolist()
-    known = next((cell for cell in cells if cell is not None), None)
-    if isinstance(known, str | int | float | list | np.ndarray):
-        return pl.Series(name, cells, strict=False)
-    return pl.Series(name, [cell if cell is None else str(cell) for cell in cells], pl.String)
-
-
-def frame_of_arrays(arrays: Mapping[str, Any]) -> pl.DataFrame:
-    """A frame from arrays whose first axis is the draw."""
-    try:
-        return pl.DataFrame(
-            [pl.Series(name, np.asarray(values)) for name, values in arrays.items()]
-        )
-    except (pl.exceptions.PolarsError, TypeError, ValueError) as error:
-        raise PostsumError(
-            f"The arrays do not form a table: {error}",
-            "Give every array the same number of draws, along its first axis.",
-        ) from error
+    run, dimensions = parse_saved_facts(saved, label)
+    producer = "" if saved is None else "postsum"
+    return Table(label, reader.names, reader.read, reader.sample, run, dimensions, True, producer)
 
 
 @contextmanager
-def _format_errors(label: str) -> Iterator[None]:
+def format_errors(label: str) -> Iterator[None]:
     try:
         yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
@@ -110,6 +79,10 @@ def _format_errors(label: str) -> Iterator[None]:
         ) from error
 
 
+def _is_number(kind: pl.DataType) -> bool:
+    return kind.is_numeric() or isinstance(kind, pl.Boolean | pl.Null)
+
+
 def _is_list(kind: pl.DataType) -> bool:
     return isinstance(kind, pl.List | pl.Array)
 
@@ -117,7 +90,7 @@ def _is_list(kind: pl.DataType) -> bool:
 class _FrameReader:
     def __init__(self, frame: pl.LazyFrame, label: str, reading: Reading) -> None:
         self._frame, self._label, self._reading = frame, label, reading
-        schema = frame.collect_schema()
+        schema = self._schema = frame.collect_schema()
         self._sources = schema.names()
         lists = [name for name, kind in schema.items() if _is_list(kind)]
         first = frame.select(cs.by_name(lists)).head(1).collect() if lists else pl.DataFrame()
@@ -126,6 +99,7 @@ class _FrameReader:
             [prod(self._shapes.get(name, ())) for name in self._sources], np.intp
         )
         limits.COLUMNS.enforce(self._sizes.sum(), label)
+        self._ends = np.cumsum(self._sizes)
         self.names = [name for source in self._sources for name in self._element_names(source)]
         self._text: set[str] = set()
         self._booleans = {name for name, kind in schema.items() if isinstance(kind, pl.Boolean)}
@@ -136,10 +110,28 @@ class _FrameReader:
         axes = (map(str, range(1, size + 1)) for size in self._shapes[source])
         return [element_name(source, label) for label in product(*axes)]
 
+    def sample(self, column: int) -> list[float | None]:
+        """A list's elements, and what is neither a number nor text, count as fractions."""
+        source = self._sources[int(np.searchsorted(self._ends, column, "right"))]
+        kind = self._schema[source]
+        if not _is_number(kind):
+            return [0.5] if kind.is_nested() else [None]
+        head = self._head if source in self._head.columns else self._first_rows([source])
+        return head[source].cast(pl.Float64).fill_null(np.nan).to_list()
+
+    @lazy
+    def _head(self) -> pl.DataFrame:
+        edges = [self._sources[source] for source in edge_columns(len(self._sources))]
+        return self._first_rows([name for name in edges if _is_number(self._schema[name])])
+
+    def _first_rows(self, sources: list[str]) -> pl.DataFrame:
+        with format_errors(self._label):
+            return self._frame.select(cs.by_name(sources)).head(_SAMPLED_ROWS).collect()
+
     def read(self, columns: Ints) -> Cells:
         owners = np.repeat(np.arange(len(self._sources)), self._sizes)[columns]
         store = ColumnStore(len(columns), self._reading.workspace)
-        with _format_errors(self._label):
+        with format_errors(self._label):
             length = self._frame.select(pl.len()).collect().item()
             limits.DRAWS.enforce(length, self._label)
             step = max(1, 4 * _BATCH_VALUES // int(self._sizes[owners].max(initial=1)))
@@ -154,7 +146,7 @@ class _FrameReader:
     def _blocks(self, start: int, count: int, columns: Ints, owners: Ints) -> Iterator[Floats]:
         """`owners` gives the column of the frame that holds each of the wanted `columns`."""
         wanted, workspace = np.unique(owners), self._reading.workspace
-        offsets = np.cumsum(self._sizes) - self._sizes
+        offsets = self._ends - self._sizes
 
         def collect(batch: Ints) -> tuple[Ints, pl.DataFrame]:
             names = [self._sources[source] for source in wanted[batch].tolist()]
@@ -189,7 +181,7 @@ class _FrameReader:
 
     def _numbers(self, column: pl.Series) -> Floats:
         kind = column.dtype
-        if kind.is_numeric() or isinstance(kind, pl.Boolean | pl.Null):
+        if _is_number(kind):
             return (column if isinstance(kind, pl.Float64) else column.cast(pl.Float64)).to_numpy()
         if kind.is_nested() or isinstance(kind, pl.Binary | pl.Object | pl.Duration):
             raise PostsumError(
@@ -197,7 +189,7 @@ class _FrameReader:
                 "Use numbers, Booleans, text or lists of them, or select other variables.",
             )
         self._text.add(column.name)
-        distinct, codes = distinct_words(column.cast(pl.String).fill_null(""))
+        distinct, codes = distinct_words(_as_words(column).fill_null(""))
         values: Floats = np.array(self._reading.encode(distinct), float)[codes]
         values[column.is_null().to_numpy()] = np.nan
         return values
@@ -211,3 +203,11 @@ def _shape_of(column: pl.Series) -> tuple[int, ...]:
         column = column[0]
         shape.append(len(column))
     return tuple(shape)
+
+
+def _as_words(column: pl.Series) -> pl.Series:
+    """A time at midnight is a date."""
+    words = column.cast(pl.String)
+    if not isinstance(column.dtype, pl.Datetime):
+        return words
+    return words.str.replace(r"\.0+$", "").str.replace(r" 00:00:00$", "").str.replace(" ", "T")

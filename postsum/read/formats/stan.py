@@ -6,17 +6,24 @@ from functools import lru_cache
 
 from postsum import limits
 from postsum.arrays import Ints
-from postsum.draws.draws import Run
-from postsum.draws.names import DIVERGENT, element_name
-from postsum.draws.store import View
+from postsum.draws.decisions import Decisions, Dropped, dropped_lines
+from postsum.draws.draws import Draws, Run
+from postsum.draws.names import DIVERGENT, Names, element_name
+from postsum.draws.store import placed
 from postsum.errors import PostsumError
-from postsum.read.formats.delimited import sample_lines, sampled_notation
 from postsum.read.formats.stan_settings import StanSettings
-from postsum.read.parts import Opened, Part, Reading, check_names
+from postsum.read.parts import Opened, Reading, check_names
 from postsum.read.text.cells import CellReader
-from postsum.read.text.header import Row, given_delimiter, split_line, unquoted
+from postsum.read.text.delimiter import given_delimiter
 from postsum.read.text.lines import Lines, Piece
 from postsum.read.text.notation import Notation
+from postsum.read.text.sample import (
+    SampledRow,
+    sample_lines,
+    sampled_notation,
+    split_line,
+    unquoted,
+)
 from postsum.read.text.split import Dialect
 
 _COMMENT = re.compile(rb'"?#(?!N/A|[A-Z/0]+[!?])')
@@ -42,8 +49,13 @@ def open_stan(lines: Lines, reading: Reading) -> Iterator[Opened]:
             lines.readline()
     while not lines.at_end():
         label = lines.label if lines.line < 20 else f"{lines.label} (from line {lines.line})"
-        chain = _Chain(lines, label, reading)
-        yield Opened(label, chain.names, chain.load, identity=chain.settings.identity())
+        chain = StanChain(lines, label, reading)
+        opened = Opened(label, chain.names, chain.load, chain.settings.identity())
+        if chain.settings.method == "generate_quantities":
+            from postsum.read.formats.stan_generated import with_fitted_run
+
+            opened = with_fitted_run(opened, chain.settings, reading)
+        yield opened
 
 
 def stan_name(column: str) -> str:
@@ -64,7 +76,7 @@ def _column_names(header: str, delimiter: str) -> list[str]:
     return [stan_name(unquoted(cell)) for cell in split_line(header.rstrip("\n"), delimiter)]
 
 
-class _Chain:
+class StanChain:
     def __init__(self, lines: Lines, label: str, reading: Reading) -> None:
         self._lines, self._label, self._reading = lines, label, reading
         signature = _SIGNATURE.match(lines.peek(1, 0))
@@ -80,16 +92,35 @@ class _Chain:
         )
         limits.COLUMNS.enforce(header.count(self._delimiter), label)
         self._columns = _column_names(header, self._delimiter)
-        self.names = [name for name in self._columns if name]
-        has_gap = not self.names or self._columns[: len(self.names)] != self.names
+        self.names = Names([name for name in self._columns if name])
+        has_gap = not self.names.all or self._columns[: len(self.names.all)] != self.names.all
+        self._refuse_diagnostics(comments)
         if has_gap or _STARTS_WITH_NUMBER.match(header[:9].encode()):
             raise PostsumError(
                 f"{label} has no complete header below its settings.",
                 "Pass the file as Stan wrote it.",
             )
-        check_names(self.names, label)
+        check_names(self.names.all, label)
         self._warmup_ends_at: int | None = None
-        self._was_cut = False
+        self._cut_line: int | None = None
+
+    def _refuse_diagnostics(self, comments: list[str]) -> None:
+        """A `diagnostic_file` has each unconstrained parameter, its momentum and its gradient."""
+        own = (
+            [name for name in self.names.all if not name.endswith("__")]
+            if self._columns[-1].startswith("g_")
+            else []
+        )
+        parameters = own[: len(own) // 3]
+        is_gradients = bool(own) and own == [
+            p + name for p in ("", "p_", "g_") for name in parameters
+        ]
+        if is_gradients or any("time_in_seconds,ELBO" in comment for comment in comments):
+            raise PostsumError(
+                f"{self._label} is Stan's diagnostic file, which does not hold the draws on their "
+                "own scale.",
+                "Pass the run's output file, and keep this one out of the pattern.",
+            )
 
     def _read_preamble(self) -> tuple[list[str], str]:
         comments: list[str] = []
@@ -114,15 +145,15 @@ class _Chain:
         if self._delimiter == "," and decimal is None and b'"' not in self._lines.peek(8, 0):
             return Notation()
         sample = sample_lines(self._lines)
-        rows = [Row(line.number, split_line(line.text, self._delimiter)) for line in sample]
+        rows = [SampledRow(line.number, split_line(line.text, self._delimiter)) for line in sample]
         return sampled_notation(rows, self._delimiter, decimal, self._label)
 
-    def load(self, columns: Ints) -> Part:
+    def load(self, columns: Ints) -> Draws:
         dialect = Dialect(self._lines.label, self._delimiter, self._notation(), len(self._columns))
         reader = CellReader(dialect, self._columns, self._reading)
         cells = reader.read(self._rows(), columns)
         rows = cells.store.length
-        warmup = self.settings.warmup_rows(has_step_size="stepsize__" in self.names)
+        warmup = self.settings.warmup_rows(has_step_size="stepsize__" in self.names.all)
         if self._warmup_ends_at is not None:
             warmup = reader.rows_above(self._warmup_ends_at)
         skipped = warmup + self.settings.leading_rows
@@ -136,18 +167,34 @@ class _Chain:
             max_depth=self.settings.max_depth,
             has_settings=self.settings.draws_due is not None or self.settings.method != "sample",
         )
-        values = View(cells.store, rows=slice(skipped, None)) if skipped else cells.store
-        return Part(values, [rows - skipped], run, cells.text)
+        label = self._lines.label
+        dropped = (
+            *[Dropped(label, "leading variational mean", 1)] * self.settings.leading_rows,
+            *dropped_lines(label, "cut-off last line", [self._cut_line] if self._cut_line else []),
+        )
+        return Draws(
+            self.names,
+            placed(
+                cells.store, columns, len(self.names.all), slice(skipped, None) if skipped else None
+            ),
+            (rows - skipped,),
+            self._reading.workspace,
+            run=run,
+            text_columns=frozenset(columns[list(cells.text)].tolist()),
+            chain_labels=[self.settings.chain],
+            decisions=Decisions("Stan", dropped=dropped) | cells.decisions,
+        )
 
     def _rows(self) -> Iterator[Piece]:
         for piece in self._lines.pieces(_COMMENT, stop=self._next_chain):
             if piece.is_comment:
                 if _WARMUP_ENDS.match(piece.data):
                     self._end_warmup(piece.line)
+                self.settings.is_single_path |= b"(Pathfinder)" in piece.data
             elif piece.data.endswith(b"\n") or self._is_whole_row(piece.data):
                 yield piece
             elif not _is_empty(piece.data):
-                self._was_cut = True
+                self._cut_line = piece.line
 
     def _end_warmup(self, line: int) -> None:
         if self._warmup_ends_at is not None:
@@ -168,7 +215,7 @@ class _Chain:
         due = self.settings.draws_due
         if due is not None and draws < due:
             return (f"{self._label} has {draws:,} of its {due:,} draws",)
-        return (f"{self._label} ends inside a row",) if self._was_cut else ()
+        return (f"{self._label} ends inside a row",) if self._cut_line else ()
 
 
 def _is_empty(line: bytes) -> bool:

@@ -1,5 +1,6 @@
 """The settings in the comments above a Stan file's header, from CmdStan or rstan."""
 
+import os
 import re
 
 from postsum.errors import PostsumError
@@ -11,6 +12,8 @@ _NOT_DRAWS = {
     "log_prob": "log densities",
 }
 _RSTAN_METHODS = {"optim": "optimize", "sampling": "sample", "test_grad": "diagnose"}
+_SINGLE_PATH = re.compile(r"_path_\d+\.csv(\.\w+)?\Z")
+_CHAIN_SUFFIX = re.compile(r"_(\d{1,9})\.csv(\.\w+)?\Z")
 _DRAWS_DUE = {"variational": "output_samples", "laplace": "draws"}
 
 
@@ -28,6 +31,24 @@ class StanSettings:
         self.approximation = self.method if self.method in _APPROXIMATIONS else None
         self.leading_rows = int(self.method == "variational")  # the approximation's mean
         self.max_depth = self._count("max_depth") or self._count("max_treedepth")
+        self.is_single_path = self.method == "pathfinder" and bool(_SINGLE_PATH.search(label))
+
+    @property
+    def chain(self) -> str:
+        """The chains of one process all have its first `id`, and their own in the file's name."""
+        suffix = _CHAIN_SUFFIX.search(self._label) if (self._count("num_chains") or 1) > 1 else None
+        return suffix[1] if suffix else self._values.get("id", self._values.get("chain_id", "1"))
+
+    def fitted_files(self) -> list[str]:
+        """The file that `generate_quantities` read for this chain, if that can be told."""
+        files, chains = self._values.get("fitted_params", "").split(","), self._count("num_chains")
+        if (chains or 1) == 1:
+            return [",".join(files)]
+        if len(files) == 1:
+            stem, extension = os.path.splitext(files[0])
+            return [f"{stem}_{self.chain}{extension}"]
+        place = int(self.chain) - (self._count("id") or 1) if self.chain.isdecimal() else -1
+        return files[place : place + 1]
 
     def _find_method(self, title: str) -> str:
         if method := self._values.get("method"):
@@ -60,6 +81,8 @@ class StanSettings:
 
     @property
     def draws_due(self) -> int | None:
+        if self.is_single_path:
+            return self._count("num_draws")
         if self.method == "pathfinder":  # without resampling, a failed path lowers the count
             switches = {self._values.get(key) for key in ("psis_resample", "calculate_lp")}
             is_resampled = self._count("num_paths") != 1 and not switches & {"0", "false"}
@@ -74,7 +97,7 @@ class StanSettings:
     def identity(self) -> dict[str, str]:
         facts = {
             "model": self._values.get("model"),
-            "method": self.method,
+            "method": self.method + " (a single path)" * self.is_single_path,
             "data file": self._values.get("data"),
         }
         return {key: value for key, value in facts.items() if value is not None}

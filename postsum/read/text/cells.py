@@ -9,6 +9,7 @@ import polars as pl
 
 from postsum import limits
 from postsum.arrays import Array, Bools, Floats, Ints
+from postsum.draws.decisions import Decisions, Dropped, dropped_lines
 from postsum.draws.store import ColumnStore
 from postsum.errors import PostsumError
 from postsum.read.parts import Cells, Reading
@@ -21,7 +22,7 @@ from postsum.read.text.notation import (
     any_number,
     resembles_number,
 )
-from postsum.read.text.split import Dialect, Rows, split_rows
+from postsum.read.text.split import Dialect, Split, split_rows
 from postsum.text import shortened
 
 _SWAP_MARKS = bytes.maketrans(b",.", b".,")
@@ -46,6 +47,7 @@ class _Tile(NamedTuple):
     values: Floats
     words: Words | None
     lines: Ints
+    empty_lines: Ints
     restarts: Ints
 
 
@@ -81,16 +83,16 @@ def _parse(piece: Piece, dialect: Dialect, wanted: Ints, as_text: Bools) -> _Til
         if unread.any():
             values = values.copy()
             words = _read_as_text(cells, rows, unread, values, dialect.notation, as_text)
-    return _Tile(piece.line, values, words, rows.lines, rows.restarts)
+    return _Tile(piece.line, values, words, rows.lines, rows.empty_lines, rows.restarts)
 
 
-def _wanted_of(cells: Array, rows: Rows) -> Array:
+def _wanted_of(cells: Array, rows: Split) -> Array:
     table = cells.reshape(len(rows.lines), rows.width)
     return table if len(rows.columns) == rows.width else table.take(rows.columns, axis=1)
 
 
 def _read_as_text(
-    cells: bytes, rows: Rows, unread: Bools, values: Floats, notation: Notation, as_text: Bools
+    cells: bytes, rows: Split, unread: Bools, values: Floats, notation: Notation, as_text: Bools
 ) -> Words:
     """Fill in the numbers that were only padded or quoted, and return the rest."""
     positions = np.flatnonzero(unread)
@@ -114,6 +116,8 @@ class CellReader:
         self._reading = reading
         self._row_counts: list[tuple[int, int]] = []
         self._restarts: list[int] = []
+        self._empty_lines: list[Ints] = []
+        self._row_lines: list[int] = []
         self._first_word: dict[int, tuple[int, str]] = {}
         self._truths: dict[int, dict[float, str]] = {}
 
@@ -130,7 +134,16 @@ class CellReader:
                 raise self._not_a_number(column)
         text = frozenset(self._first_word)
         truths = {column: words for column, words in self._truths.items() if column not in text}
-        return Cells(store, text, truths, self._restarts)
+        return Cells(store, text, truths, self._restarts, Decisions(dropped=self._dropped()))
+
+    def _dropped(self) -> tuple[Dropped, ...]:
+        """Empty lines above the first row or below the last could not have been draws."""
+        empty = np.concatenate([np.empty(0, np.intp), *self._empty_lines])
+        if self._row_lines:
+            empty = empty[(self._row_lines[0] < empty) & (empty < self._row_lines[-1])]
+        label, headers = self._dialect.label, len(self._restarts)
+        repeated = (Dropped(label, "repeated header", headers),) if headers else ()
+        return (*dropped_lines(label, "empty row", empty), *repeated)
 
     def rows_above(self, line: int) -> int:
         """The number of rows before a comment on this line."""
@@ -141,6 +154,8 @@ class CellReader:
         for tile in tiles:
             self._row_counts.append((tile.first_line, len(tile.values)))
             self._restarts += (total + tile.restarts).tolist()
+            self._empty_lines.append(tile.empty_lines)
+            self._row_lines += [*tile.lines[:1], *tile.lines[-1:]]
             total += len(tile.values)
             limits.DRAWS.enforce(total, self._dialect.label)
             if tile.words is None:

@@ -137,8 +137,5 @@ def _open(path: str) -> IO[bytes]:
         neighbours = os.listdir(folder or ".") if os.access(folder or ".", os.R_OK) else []
         hint = suggestion(name, neighbours) or "Check the path. Files come before quantities."
         raise PostsumError(f"There is no file {path}.", hint) from None
-    except IsADirectoryError:
-        example = os.path.join(path, "*.csv")
-        raise PostsumError(f"{path} is a folder.", f"Name its files, as in {example}.") from None
     except OSError as error:
         raise PostsumError(f"Cannot read {path}: {error.strerror}.") from error

@@ -27,13 +27,17 @@ class Dialect(NamedTuple):
     header: bytes | None = None
 
 
-class Rows(NamedTuple):
-    """`cells` holds `width` cells for each row, of which `columns` are the wanted ones."""
+class Split(NamedTuple):
+    """`cells` holds `width` cells for each row, of which `columns` are the wanted ones.
+
+    `lines` and `empty_lines` are line numbers, and `restarts` the rows below a repeated header.
+    """
 
     cells: Array
     width: int
     columns: Ints
     lines: Ints
+    empty_lines: Ints
     restarts: Ints
 
 
@@ -61,7 +65,7 @@ class _Marks:
         return positions
 
 
-def split_rows(piece: Piece, dialect: Dialect, wanted: Ints) -> Rows:
+def split_rows(piece: Piece, dialect: Dialect, wanted: Ints) -> Split:
     data = piece.data if piece.data.endswith(b"\n") else piece.data + b"\n"
     if dialect.delimiter == " ":
         data = single_spaced(data, piece.line, dialect.label)
@@ -76,7 +80,7 @@ def split_rows(piece: Piece, dialect: Dialect, wanted: Ints) -> Rows:
     marks[ends] = True
     lengths = np.diff(ends, prepend=-1)
     is_empty, is_header = _find_non_rows(data, ends, lengths, dialect)
-    is_row = ~(is_empty | is_header)
+    is_row, empty_lines = ~(is_empty | is_header), lines[is_empty]
     if not is_row.all():
         kept = np.repeat(is_row, lengths)
         text, marks = text[kept], marks[kept]
@@ -89,7 +93,9 @@ def split_rows(piece: Piece, dialect: Dialect, wanted: Ints) -> Rows:
         text, marks = text[kept_bytes], marks[kept_bytes]
         width, wanted = len(wanted), np.arange(len(wanted))
     cells = text * (~marks).view(np.uint8)
-    return Rows(cells, width, wanted, lines, np.cumsum(is_row, dtype=np.intp)[is_header])
+    return Split(
+        cells, width, wanted, lines, empty_lines, np.cumsum(is_row, dtype=np.intp)[is_header]
+    )
 
 
 def _bytes_of_columns(separators: _Marks, rows: int, width: int, wanted: Ints) -> Ints:

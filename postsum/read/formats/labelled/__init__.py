@@ -1,0 +1,1 @@
+"""One adapter for arrays with named dimensions: netCDF, Zarr, emcee and xarray."""
