@@ -37,8 +37,8 @@ class Layout(NamedTuple):
         if mask is not None and given is not None:
             mask = mask & given
         mask = None if mask is None or mask.all() else mask
-        approximate = draws.run.approximation is not None
-        chains = Chains(draws.chain_lengths)
+        approximate = draws.run.approximation is not None or draws.run.independent
+        chains = Chains(draws.chain_lengths, draws.run.independent)
         if chains.count % (limits.superchains or 1):
             raise PostsumError(
                 f"--superchains {limits.superchains} does not divide the input's "
@@ -101,7 +101,7 @@ class Block:
         return figure(self.mixing) if self.has_chains else self.full(np.nan)
 
     def sampler_diagnostic(self, figure: Callable[[Mixing], Floats]) -> Floats:
-        """Null for approximate draws too, which come from no chain."""
+        """Null for approximate and independent draws too, which come from no chain."""
         return self.full(np.nan) if self.layout.approximate else self.diagnostic(figure)
 
     @lazy

@@ -10,9 +10,13 @@ FEWEST_PER_CHAIN = 6
 
 
 class Chains:
-    def __init__(self, lengths: Sequence[int]) -> None:
-        self.lengths = np.asarray(lengths)
-        self.count = len(lengths)
+    """Draws that `are_independent` have no order, so they are one chain that is never split."""
+
+    def __init__(self, lengths: Sequence[int], are_independent: bool = False) -> None:
+        self.are_independent = are_independent
+        self.lengths = np.asarray([sum(lengths)] if are_independent else lengths)
+        self.count = len(self.lengths)
+        self.parts = 1 if are_independent else 2 * self.count
         self.shortest = int(self.lengths.min())
         self.starts = np.cumsum(self.lengths) - self.lengths
         self.are_equal = self.shortest == self.lengths.max()
@@ -28,10 +32,12 @@ class Chains:
         """`(variable, half chain, draw)`, without the middle draw of an odd chain."""
         half = self.shortest // 2
         chains = cut.reshape(-1, self.count, self.shortest)
+        if self.are_independent:
+            return chains
         if self.shortest % 2:
             chains = np.concatenate([chains[:, :, :half], chains[:, :, -half:]], axis=2)
         return chains.reshape(-1, 2 * self.count, half)
 
     def where(self, kept: Bools) -> "Chains":
         lengths = np.add.reduceat(kept.astype(np.intp), self.starts)
-        return Chains(lengths[lengths > 0].tolist())
+        return Chains(lengths[lengths > 0].tolist(), self.are_independent)

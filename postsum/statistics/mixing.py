@@ -32,7 +32,7 @@ class Mixing:
 
     def _scores(self, split: Sample) -> Floats:
         scores = normal_scores(*split.sorted_with_order)
-        return scores.reshape(split.rows, 2 * self._chains.count, -1)
+        return scores.reshape(split.rows, self._chains.parts, -1)
 
     @lazy
     def _bulk_scores(self) -> Floats:
@@ -85,8 +85,9 @@ class Mixing:
 
         That mean's error is the error of the plain mean of `w * (x - mean)`, by the delta method.
         """
+        unweighted = _independent_ess if self._chains.are_independent else ess
         if self._weights is None:
-            return ess(series)
+            return unweighted(series)
         weights = self._weights / self._weights.sum()
         if not weights.all():
             series = np.where(weights > 0, series, series[:, weights[0] > 0][:, :1, None])
@@ -97,7 +98,7 @@ class Mixing:
         error = np.einsum("vcd,vcd->v", influence, influence) * weights.size
         kish = 1 / np.sum(weights**2)
         return np.asarray(
-            np.minimum(ess(influence) * variance / error, kish * max(1, np.log10(kish)))
+            np.minimum(unweighted(influence) * variance / error, kish * max(1, np.log10(kish)))
         )
 
     @lazy
@@ -147,6 +148,12 @@ class Mixing:
         positions[:, 0] = np.maximum(positions[:, 0] - 1, 0)
         low, high = pick(sample.sorted, positions).T
         return np.where(np.isnan(size[:, 0]), np.nan, (high - low) / 2)
+
+
+def _independent_ess(chains: Array) -> Floats:
+    """The number of draws, and undefined where they are constant or not finite, as any ESS is."""
+    spread = np.subtract(chains.max(axis=(1, 2)), chains.min(axis=(1, 2)), dtype=float)
+    return np.where((spread > 0) & (spread < np.inf), float(chains[0].size), np.nan)
 
 
 def _has_frozen_chain(chains: Floats) -> bool:

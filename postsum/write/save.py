@@ -61,7 +61,7 @@ def save_csv(draws: Draws, file: IO[bytes]) -> None:
     store = transposed(chain(first, _variables(draws), last), draws.count, draws.workspace)
     text = len(before) + np.array(sorted(draws.text_columns), np.intp)
     classes = pl.Series([_quoted(label) for label in draws.classes], dtype=pl.String)
-    if draws.run.approximation or draws.run.incomplete:
+    if draws.run.approximation or draws.run.incomplete or draws.run.independent:
         file.write(f"{SAVED_PREFIX}{saved_facts(draws)}\n".encode())
     file.write(
         ",".join(n if _PLAIN_NAME.fullmatch(n) else _quoted(n) for n in header).encode(
