@@ -35,8 +35,12 @@ def _rows(figure: str) -> Measuring:
     return measure
 
 
+def _called(evidence: Evidence, chain: int) -> str:
+    return f"chain {evidence.draws.chain_label(chain)}"
+
+
 def _chains(evidence: Evidence, values: Array | None) -> Measured | None:
-    names = [f"chain {number}" for number in range(1, len(evidence.draws.chain_lengths) + 1)]
+    names = [_called(evidence, chain) for chain in range(len(evidence.draws.chain_lengths))]
     return None if values is None else Measured(values.astype(float), names)
 
 
@@ -93,6 +97,11 @@ def _never_moved(evidence: Evidence) -> Measured:
     return _run(is_still and not run_facts.has_moved(evidence.draws))
 
 
+def _interleaved(evidence: Evidence) -> Measured:
+    chains = run_facts.interleaved_chains(evidence.draws)
+    return _run(chains, detail=str(chains))
+
+
 def _missing(evidence: Evidence) -> Measured:
     figures = evidence.figures
     return Measured(figures["missing"], evidence.names, are_rows=True, excused=~figures["is_null"])
@@ -120,10 +129,12 @@ def _incomplete(evidence: Evidence) -> Measured | None:
 
 
 def _shortest_chain(evidence: Evidence) -> str:
-    return f"chain {np.argmin(evidence.draws.chain_lengths) + 1}"
+    return _called(evidence, int(np.argmin(evidence.draws.chain_lengths)))
 
 
-def _unequal(evidence: Evidence) -> Measured:
+def _unequal(evidence: Evidence) -> Measured | None:
+    if evidence.draws.run.independent:
+        return None
     least, most = min(evidence.draws.chain_lengths), max(evidence.draws.chain_lengths)
     return _run(most - least, _shortest_chain(evidence), f"from {least:,} to {most:,}")
 
@@ -132,8 +143,8 @@ def _copies(evidence: Evidence) -> Measured | None:
     if len(evidence.draws.chain_lengths) == 1:
         return None
     groups = run_facts.duplicate_chains(evidence.draws)
-    copies = "; ".join(listed([str(chain) for chain in group]) for group in groups[:4])
-    first = f"chain {groups[0][1]}" if groups else ""
+    copies = "; ".join(listed(list(map(evidence.draws.chain_label, group))) for group in groups[:4])
+    first = _called(evidence, groups[0][1]) if groups else ""
     return _run(sum(len(group) - 1 for group in groups), first, copies)
 
 
@@ -148,7 +159,9 @@ def _approximate(evidence: Evidence) -> Measured | None:
 def _weights(figure: Callable[[Floats], float]) -> Measuring:
     def measure(evidence: Evidence) -> Measured | None:
         weights = evidence.draws.weights
-        return None if weights is None else _run(figure(weights), ".log_weight")
+        roles = evidence.draws.decisions.roles
+        column = next((name for name in roles if roles[name].endswith("weight")), ".log_weight")
+        return None if weights is None else _run(figure(weights), column)
 
     return measure
 
@@ -246,6 +259,14 @@ DIAGNOSTICS = {
                 lambda m: m.has_frozen_chain.astype(float)
             )
         },
+    ),
+    "interleaved_chains": Diagnostic(
+        "interleaved_chains",
+        "Each draw follows the one {value} rows above it, and not its neighbours: the rows take "
+        "turns among chains, so the diagnostics are wrong. Pass --chains {detail} --interleaved.",
+        measure=_interleaved,
+        spoils=_CONVERGENCE,
+        legend="interleaved chains: the diagnostics are wrong",
     ),
     "never_moved": Diagnostic(
         "constant",

@@ -8,9 +8,10 @@ from postsum.arrays import Floats
 from postsum.draws import names
 from postsum.draws.draws import Draws
 from postsum.draws.names import Names
+from postsum.statistics import interleaving
 from postsum.statistics.mixing import ebfmi
 
-_WITNESSES = 64
+_WITNESSES, _WITNESSES_OF_TURNS = 64, 8
 _TELLING_CHANGES = 30
 
 
@@ -54,8 +55,28 @@ def has_moved(draws: Draws) -> bool:
     return any(np.fmax.reduce(values) > np.fmin.reduce(values) for values in taken)
 
 
+def interleaved_chains(draws: Draws) -> int:
+    """How many chains take turns in what each file gives as one, or 0."""
+    run, length = draws.run, min(draws.chain_lengths[0], interleaving.MOST_DRAWS)
+    is_one_chain = len(draws.chain_lengths) <= max(1, len(draws.files)) and not run.has_settings
+    if (
+        not is_one_chain
+        or run.independent
+        or run.approximation
+        or length < interleaving.FEWEST_DRAWS
+    ):
+        return 0
+    columns = witnesses(draws.names, draws.loaded)
+    for column in columns[:: 1 + len(columns) // _WITNESSES_OF_TURNS]:
+        if chains := interleaving.interleaved_chains(
+            draws.values.take(np.array([column]))[0, :length]
+        ):
+            return chains
+    return 0
+
+
 def duplicate_chains(draws: Draws) -> list[list[int]]:
-    """Groups of chains, numbered from 1, whose draws agree too well for chance."""
+    """Groups of chains, by position, whose draws agree too well for chance."""
     shortest = min(draws.chain_lengths)
     groups = [list(range(len(draws.chain_lengths)))]
     is_telling = np.zeros(len(draws.chain_lengths), bool)
@@ -70,7 +91,7 @@ def duplicate_chains(draws: Draws) -> list[list[int]]:
                 alike.setdefault((number, hash(values.tobytes())), []).append(chain)
                 is_telling[chain] |= _is_telling(values)
         groups = list(alike.values())
-    return [[c + 1 for c in group] for group in groups if len(group) > 1 and is_telling[group[0]]]
+    return [group for group in groups if len(group) > 1 and is_telling[group[0]]]
 
 
 def _is_telling(values: Floats) -> bool:

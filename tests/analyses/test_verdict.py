@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import postsum
-from postsum.commands import COMMANDS, Reporting
+from postsum.commands import COMMANDS
 from postsum.engine.diagnostics import DIAGNOSTICS
 from tests.support import JUDGMENTS, STAN, autoregressive, normal
 
@@ -81,7 +81,7 @@ def as_flags(options):
 
 
 def test_every_command_that_reports_is_tried():
-    reporting = {name for name, request in COMMANDS.items() if issubclass(request, Reporting)}
+    reporting = {name for name, request in COMMANDS.items() if "require" in request.declared}
     assert reporting == {gate.split()[0] for gate in GATES}
 
 
@@ -109,6 +109,7 @@ def test_each_fault_fails_check_and_every_gate_until_it_is_allowed(fault):
 FILES = {
     "incomplete_run": "".join(JUDGMENTS[0].read_text().splitlines(keepends=True)[:-60]),
     "approximate_draws": (STAN / "laplace.csv").read_text(),
+    "interleaved_chains": "\n".join(map(str, autoregressive(0.9, (8, DRAWS)).T.ravel())),
 }
 
 
