@@ -159,12 +159,19 @@ def _cells(draws: Draws, column: int) -> Array:
     return text_column([number_label(value) for value in values])
 
 
+def _names_of_rows(draws: Draws) -> list[str]:
+    """From the first column of text that tells the rows apart, or else from the first column."""
+    columns = [c for c, name in enumerate(draws.names.all) if is_reported(name)]
+    texts = (_cells(draws, column).tolist() for column in columns if column in draws.text_columns)
+    names: list[str] | None = next((n for n in texts if len(set(n)) == len(n)), None)
+    return names or _cells(draws, columns[0]).tolist()
+
+
 def _exact_report(
     updated: Selected, log_prior: Floats, log_likelihood: Floats, request: Update
 ) -> Report:
     """Quantities that were asked for become further columns."""
     draws = updated.draws
-    first = next(c for c, name in enumerate(draws.names.all) if is_reported(name))
     assert draws.weights is not None
     columns = plain_columns(
         prior=np.exp(log_prior - _log_sum(log_prior)),
@@ -173,7 +180,7 @@ def _exact_report(
         log_likelihood=log_likelihood,
     )
     columns["likelihood"] = columns["likelihood"]._replace(logs=log_likelihood)
-    report = new_report(request, updated, _cells(draws, first).tolist(), columns)
+    report = new_report(request, updated, _names_of_rows(draws), columns)
     named: dict[str, Column] = {}
     for quantity in [] if request.is_default else updated.quantities:
         for row, name in enumerate(quantity.names()):
