@@ -1,6 +1,6 @@
 """The result of an analysis: typed columns, and the findings about them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -16,11 +16,21 @@ SCHEMA_VERSION = 1
 
 
 class Input(NamedTuple):
+    """How the input was read. `roles` has each column that was consumed, `dropped` each kind of
+    line that is no draw, and `dimensions` those of the arrays that the report uses."""
+
     files: Sequence[str]
     chains: int
     draws: int
     warmup_dropped: int
     weighted: bool
+    independent: bool = False
+    producer: str | None = None
+    roles: Mapping[str, str] = {}
+    dimensions: Mapping[str, Sequence[str]] = {}
+    dropped: Sequence[Mapping[str, Any]] = ()
+    left_out: Mapping[str, str] = {}
+    remarks: Sequence[str] = ()
 
 
 class Requirement(NamedTuple):

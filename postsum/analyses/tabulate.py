@@ -119,17 +119,37 @@ def interval_figures(count: int, level: float, method: str) -> Figures:
     return {"level": np.full(count, level), "method": text_column([method] * count)}
 
 
-def new_report(
-    request: Request, selected: Selected, names: Sequence[str], columns: dict[str, Column]
-) -> Report:
-    draws = selected.draws
-    facts = Input(
+def input_of(draws: Draws, used: Sequence[int]) -> Input:
+    """With the dimensions of the arrays that have any of the `used` columns."""
+    names, decisions = draws.names, draws.decisions
+    columns = set(used if names.dimensions else ())
+    return Input(
         files=draws.files,
         chains=len(draws.chain_lengths),
         draws=draws.count,
         warmup_dropped=draws.run.warmup_dropped,
         weighted=draws.log_weights is not None,
+        independent=draws.run.independent,
+        producer=decisions.producer or None,
+        roles=dict(decisions.roles),
+        dimensions={
+            name: list(axes)
+            for name, axes in names.dimensions.items()
+            if not columns.isdisjoint(names.array_columns.get(name, ()))
+        },
+        dropped=[dropped._asdict() for dropped in decisions.dropped],
+        left_out=dict(decisions.left_out),
+        remarks=decisions.remarks,
     )
+
+
+def new_report(
+    request: Request, selected: Selected, names: Sequence[str], columns: dict[str, Column]
+) -> Report:
+    draws = selected.draws
+    stored = [q.columns for q in selected.quantities if q.columns is not None]
+    are_stored = 0 < len(stored) == len(selected.quantities)
+    facts = input_of(draws, np.concatenate(stored).tolist() if are_stored else draws.loaded)
     columns = plain_columns(name=text_column(names)) | columns
     report = Report(request.command, facts, columns, exact=draws.exact)
     if selected.left_out:

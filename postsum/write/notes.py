@@ -8,8 +8,8 @@ from postsum import numbers
 from postsum.fields import Kind
 from postsum.report import Note, Report
 from postsum.statistics.mixing import unseen_bound
-from postsum.text import counted
 from postsum.write.display import Display, cells_of
+from postsum.write.reading import describe_input
 
 
 def notes_for(display: Display, with_key: bool = True) -> list[str]:
@@ -17,7 +17,7 @@ def notes_for(display: Display, with_key: bool = True) -> list[str]:
     return [
         *(_key(display) if with_key else []),
         *(_filled(note, display) for note in display.report.notes),
-        _describe_input(display.report),
+        describe_input(display.report),
     ]
 
 
@@ -45,15 +45,6 @@ def _key(display: Display) -> list[str]:
 def _filled(note: Note, display: Display) -> str:
     cells = [cells_of(figure, display.style)[0] for figure in note.figures]
     return note.text.format(*cells) if cells else note.text
-
-
-def _describe_input(report: Report) -> str:
-    facts = report.input
-    if report.exact:
-        return f"Read an exact table of {counted(facts.draws, 'row')}."
-    draws = counted(facts.draws, "weighted draw" if facts.weighted else "draw")
-    dropped = f"{facts.warmup_dropped:,}" if facts.warmup_dropped else "no"
-    return f"Read {counted(facts.chains, 'chain')}, {draws}; {dropped} warm-up draws dropped."
 
 
 def breached_checks(report: Report) -> list[str]:
