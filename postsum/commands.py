@@ -213,6 +213,7 @@ class Update(Saving, Estimating):
 
     def validate(self) -> None:
         super().validate()
+        self.hypotheses = self.prior is not None
         if bool(self.likelihood) == bool(self.log_likelihood):
             raise PostsumError(
                 "update needs either --likelihood or --log-likelihood.",
@@ -248,7 +249,18 @@ class Plot(OneLevel, Request):
     kind: str = option("density", "KIND", "density (the default), forest, trace or rank.")
 
 
+class Inspect(Reporting):
+    """Show how the input is read: its columns' roles, arrays, dimensions and groups.
+
+    postsum inspect fit.nc
+    postsum inspect chain.txt --role 1=weight
+    """
+
+
+_WITHOUT_FIGURES = ("quantities", *Table.declared, *Output.declared, *Load.declared)
+Inspect.declared = {name: Inspect.declared[name] for name in _WITHOUT_FIGURES}
+
 COMMANDS: dict[str, type[Request]] = {
     request.__name__.lower(): request
-    for request in (Summarize, Interval, Prob, Contrast, Transform, Update, Check, Plot)
+    for request in (Summarize, Interval, Prob, Contrast, Transform, Update, Check, Plot, Inspect)
 }

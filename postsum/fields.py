@@ -195,6 +195,11 @@ FIELDS = STATISTICS | {
     "likelihood": Field(Kind.FIGURE, "Likelihood"),
     "log_likelihood": Field(Kind.PLAIN, "Log likelihood", is_for_people=False),
     "posterior": Field(Kind.MASS, "Posterior", wording="posterior probability", landmarks=(1,)),
+    # What the input holds
+    "role": Field(Kind.TEXT, "Role"),
+    "elements": Field(Kind.COUNT, "Elements"),
+    "dimensions": Field(Kind.TEXT, "Dimensions"),
+    "labels": Field(Kind.TEXT, "Labels"),
     # Checks
     "status": Field(Kind.STATUS, "Status"),
     "value": Field(Kind.FIGURE, "Value", digits=2),

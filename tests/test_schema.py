@@ -52,14 +52,26 @@ def schema():
     reporting = [name for name, request in COMMANDS.items() if issubclass(request, Reporting)]
     facts = {"files": STRINGS, "chains": at_least(1), "draws": at_least(1)}
     facts |= {"warmup_dropped": at_least(0), "weighted": BOOLEAN}
+    texts = {"type": "object", "additionalProperties": STRING}
+    lines = {"file": STRING, "kind": STRING, "total": at_least(1), "lines": listing(at_least(1))}
+    decided = {
+        "independent": BOOLEAN,
+        "producer": typed("text"),
+        "roles": texts,
+        "dimensions": {"type": "object", "additionalProperties": STRINGS},
+        "dropped": listing(record(lines)),
+        "left_out": texts,
+        "remarks": STRINGS,
+    }
     any_cell = {"type": ["number", "string", "null"]}
     details = dict.fromkeys(FIGURE_DETAILS, typed("figure")) | {"text_variables": STRINGS}
+    details["groups"] = STRINGS
     notice = {"code": {"enum": list(CODES)}, "names": STRINGS, "message": STRING}
     requirement = {"rule": STRING, "passed": BOOLEAN, "failed": STRINGS}
     sections = {
         "schema": {"const": 1},
         "command": {"enum": reporting},
-        "input": record(facts),
+        "input": record(facts, decided),
         "results": listing(record({"name": STRING}, additionalProperties=any_cell)),
         "details": record({}, details),
         "notices": listing(record(notice, additionalProperties=False)),
