@@ -177,3 +177,12 @@ def test_too_few_draws_for_joint_intervals_block_a_rule():
     draws = {"x": normal(size=(1000, 100))}
     report = postsum.interval(draws, method="simultaneous", require=ALWAYS)
     assert report.requirements[0].blocked_by == ["too_few_draws"]
+
+
+def test_rows_that_only_share_a_name_with_a_variable_do_not_speak_for_it():
+    drift, b = np.arange(4000.0), normal(2)
+    together = {"a": drift + normal(1), "b": drift + b}
+    assert not postsum.contrast(together, rank=True, require=ALWAYS, chains=4)
+    weighted_away = {"a": np.where(b > 3, np.nan, normal(1)), "b": b}
+    report = postsum.update(weighted_away, likelihood="b <= 3", require=ALWAYS)
+    assert report.requirements[0].blocked_by == ["not_finite"]
