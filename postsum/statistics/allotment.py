@@ -41,7 +41,7 @@ class Allotment:
         """`(row, peak, end)`, to the nearest step."""
         firsts = np.take_along_axis(self._widths, self._spans[..., None], axis=2).argmin(axis=3)
         rungs = np.concatenate([firsts, firsts + self._spans], axis=2)
-        return np.take_along_axis(self._ladders, rungs, axis=2)
+        return np.take_along_axis(self._ladders, rungs.clip(max=self._widths.shape[3] - 1), axis=2)
 
 
 def _ladders(continuum: Continuum, shares: Floats, steps: int, size: float) -> Floats:

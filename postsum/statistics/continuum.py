@@ -13,7 +13,7 @@ from postsum.statistics.sample import Sample, search_rows
 
 _LONG_TIE = 4  # draws; shorter ties do not disturb a density
 _MANY_REPEATS = 1.3  # times the stays that chance gives
-_FARTHEST = np.finfo(float).max / 4  # stands for infinity, so that widths stay finite
+_FARTHEST = 1e280  # stands for infinity, so that widths and slopes stay finite
 _DISPERSION_WINDOWS = 16
 _SHORTEST_BATCH = 32
 _FEWEST_BATCHES = 4
@@ -64,7 +64,8 @@ class Continuum(NamedTuple):
 
 
 def log_density(masses: Floats, widths: Floats) -> Floats:
-    return np.asarray(np.log(masses) - np.log(np.maximum(widths, np.finfo(float).tiny)))
+    """Stretches with no width are all equally dense."""
+    return np.asarray(np.log(np.fmin(masses / abs(widths), np.finfo(float).max)))
 
 
 def _knots(sample: Sample) -> list[_Knots]:

@@ -98,3 +98,16 @@ def test_a_region_holds_its_level_in_separate_parts(seed, level, digits):
     ends = np.array(region(values, level=level)).reshape(-1, 2)
     assert np.all(ends[1:, 0] > ends[:-1, 1])
     assert np.mean((values >= ends[:, :1]) & (values <= ends[:, 1:])) * len(ends) >= level - 1e-9
+
+
+@pytest.mark.parametrize("columns", [{}, {".probability": np.ones(4000)}])
+def test_a_constant_has_one_peak(columns):
+    assert multimodal(np.full(4000, 2.5), **columns) == 0
+
+
+@pytest.mark.parametrize("far", [np.inf, 1e307])
+def test_a_region_has_room_for_overflowing_draws(far):
+    values = np.where(generator(1).random(400) < 0.2, far, normal(size=400))
+    lower, upper, *far_part = region(values, level=0.5)
+    assert upper - lower == pytest.approx(2 * stats.norm.ppf(0.5 + 0.3 / 0.8 / 2), abs=0.25)
+    assert far_part == [far if far < np.inf else None] * 2
