@@ -45,7 +45,7 @@ def is_same(first: Axes, second: Axes) -> bool:
 
 def _precedence(own: Axes) -> tuple[int, int]:
     """An array's labels are kept before those of a table's rows, and theirs before a list's."""
-    return len(own), sum(bool(d.name) if d.positional else 2 for d in own.dimensions)
+    return len(own), sum(bool(d.identity) if d.positional else 2 for d in own.dimensions)
 
 
 def joint_grid(grids: Sequence[Axes]) -> Axes:
@@ -156,7 +156,7 @@ def paired_positions(
     """My position for each of theirs, or None if the two do not pair."""
     if len(mine) != len(theirs):
         return None
-    is_list = mine.positional and not mine.name
+    is_list = mine.positional and not mine.identity
     is_column = (mine.positional and theirs_is_vector) or (theirs.positional and mine_is_vector)
     if is_list or (is_column and mine.is_consecutive and theirs.is_consecutive):
         positions = np.empty(len(mine), np.intp)
@@ -186,9 +186,10 @@ def _paired(own: Axes, other: Axes, matches: Matches) -> Axes:
     for theirs, (axis, _) in zip(other.dimensions, matches, strict=True):
         mine = dimensions[axis]
         if not theirs.identity <= mine.identity:
+            has_their_labels = mine.numbers.min() == theirs.numbers.min() or not theirs.positional
             dimensions[axis] = replace(
                 mine,
-                name=mine.name or theirs.name,
+                name=mine.name or (theirs.name if has_their_labels else ""),
                 origins=mine.origins | theirs.identity,
                 positional=mine.positional or theirs.positional,
             )

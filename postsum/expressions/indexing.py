@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from postsum.arrays import Ints
+from postsum.draws.labels import array_of
 from postsum.errors import PostsumError
 from postsum.expressions.dimension import DATE, Dimension
 from postsum.expressions.lookups import looked_up, no_label
@@ -15,7 +16,7 @@ from postsum.expressions.shape import Shape
 from postsum.text import counted
 
 _QUOTED = r"""(?:"[^"]*"|'[^']*'(?=\s*,))"""
-_PART = re.compile(rf"""\s*((?:[^,="']*=\s*)?{_QUOTED}|[^,]*?)\s*,""")
+_PART = re.compile(rf"""\s*((?:[^,="']*=\s*)?{_QUOTED}|[^,\[]*\[[^\[\]]*\]|[^,]*?)\s*,""")
 _EVERY_LABEL = ("*", "", ":")
 
 
@@ -44,8 +45,8 @@ def indexed(array: Quantity, name: str, index: str, scope: Columns) -> Quantity:
     for axis, part in parts.items():
         if pick := _picked(array.shape.dimensions[axis], part):
             picks[axis] = pick
-        elif scope.knows(part.strip("`")):
-            words[axis] = part.strip("`")
+        elif scope.knows(word := part.replace("`", "")) or scope.knows(array_of(word)):
+            words[axis] = word
         elif part not in _EVERY_LABEL:
             raise no_label(array.shape, axis, name, _unquoted(part), scope.column_names())
     rows, shape = _narrowed(array.shape, picks)
@@ -68,7 +69,7 @@ def _assigned(array: Quantity, name: str, parts: list[str]) -> tuple[dict[int, s
     unnamed = []
     for part in parts:
         dimension, equals, value = (piece.strip() for piece in part.partition("="))
-        is_named = equals and part[0] not in "\"'"
+        is_named = equals and part[0] not in "\"'" and "[" not in dimension
         is_label = is_named and any(d.position(part) is not None for d in shape.dimensions)
         if not is_named or is_label:
             unnamed.append(part)

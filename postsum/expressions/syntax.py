@@ -6,7 +6,7 @@ from typing import NamedTuple
 from postsum import limits
 from postsum.errors import PostsumError
 
-_INDEX = r"""\[(?:"[^"]*"|'[^']*'(?=\s*[,\]])|[^\[\]])*+\]"""
+_INDEX = r"""\[(?:"[^"]*"|'[^']*'(?=\s*[,\]])|[^\[\]]|\[[^\[\]]*+\])*+\]"""
 _TOKEN = re.compile(
     rf"""\s*(?:
       (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)

@@ -30,6 +30,7 @@ DATA = {
     "k": [3, 1, 1, 2],
     "flag": [True, False, True, True],
     "gap": [1, None, 2, 3],
+    "jump": [2, 3, 1],
     "N": 4,
 }
 
@@ -66,6 +67,8 @@ def values(*statements, **options):
         ("normal_lpdf(wide | 0, 50, over=2)", stats.norm(0, 50).logpdf(SQUARE[:2]).sum(axis=1)),
         ("r[subj,Intercept] + r[subj,Days] * Days", [2, 11, 21, 62]),
         ('r["bo, jr",*]', [2, 20]),
+        ("v[jump[k]] + m[1,jump[k]]", [2, 4, 4, 7]),
+        ("sum((a * Days)[3:4], by=subj)", [4, 6]),
         ("m[k,k]", [400, 1, 1, 20]),
         ("sum(wide[*,k], over=2)", [8, 80]),
         ("zero[flag]", [6, 5, 6, 6]),
@@ -116,6 +119,7 @@ def test_names_of_rows(statements, at, expected):
         ("v + zero", ["same labels"]),
         ("sales + other", ["same labels", "(by market)"]),
         ("m - m[1,1:2]", ["same labels"]),
+        ("sum((zero * k)[1:2], by=env)", ["same labels"]),
         ("v * k", ["same labels", "u[subj]"]),
         ("mean(sales, over=regoin)", ["no dimension 'regoin'", "Did you mean region?", "^^^"]),
         ("sales[regoin=EU]", ["no dimension 'regoin'", "Did you mean region?"]),

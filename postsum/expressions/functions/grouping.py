@@ -113,5 +113,19 @@ def _key(array: Quantity, name: str, scope: Scope) -> tuple[Dimension, Ints] | N
             f"by={name} needs a dimension, or a column of data that describes one.",
             "A group must be the same in every draw.",
         )
+    column = _within(column, own)
     dimension, positions = as_dimension(column, name)
     return dimension, positions[elements_for(column, array)]
+
+
+def _within(column: Quantity, part: Axes) -> Quantity:
+    """A column cut to the labels that are left of its dimensions in a part of an array."""
+    own, left = column.shape.own, {dimension.name: dimension for dimension in part.dimensions}
+    chosen: dict[int, Ints] = {}
+    for axis, whole in enumerate(own.dimensions):
+        if whole.name and len(kept := left.get(whole.name, whole)) < len(whole):
+            positions = [whole.position(label) for label in kept.labels]
+            chosen |= {} if None in positions else {axis: np.array(positions)}
+    if not chosen or not len(elements := own.select(chosen)):
+        return column
+    return column.at(elements, Shape(own.only(elements, range(len(own)))))
