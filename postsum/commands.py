@@ -58,6 +58,9 @@ class Request(Selection, CheckLimits, Output, Load):
         if not self.gives_verdict:
             self.refuse(["need"], "it goes with `check` or --require")
 
+    def validate_named_fits(self) -> None:
+        """Refuse what can be done for only one fit at a time."""
+
     @property
     def other_fits(self) -> list[tuple[str, Any, str]]:
         """Further draws to open, each for the argument of that name, and their preferred group."""
@@ -147,6 +150,9 @@ class Prob(Estimating):
                 "--prior-of takes it from the input itself: leave out --prior-draws.",
             )
 
+    def validate_named_fits(self) -> None:
+        self.refuse(["prior_of"], "it takes one fit at a time")
+
     @property
     def other_fits(self) -> list[tuple[str, Any, str]]:
         given = self.prior_draws
@@ -196,6 +202,9 @@ class Transform(Saving, Estimating):
 
     apply: str | None = option(None, "FUNCTION", "Wrap every quantity in a function.")
 
+    def validate_named_fits(self) -> None:
+        self.refuse(["save"], "a file holds one fit, so save each named fit on its own")
+
 
 class Update(Saving, Estimating):
     """Bayes' rule: reweight hypotheses or draws by a likelihood.
@@ -219,6 +228,12 @@ class Update(Saving, Estimating):
                 "update needs either --likelihood or --log-likelihood.",
                 "For example: --log-likelihood 'binomial_lpmf(7, 10, theta)'.",
             )
+
+    def validate_named_fits(self) -> None:
+        raise PostsumError(
+            "update takes one fit, with no name.",
+            "Update each fit with --save, and then name the saved files to compare them.",
+        )
 
 
 class Check(Reporting):
@@ -256,11 +271,24 @@ class Inspect(Reporting):
     postsum inspect chain.txt --role 1=weight
     """
 
+    def validate_named_fits(self) -> None:
+        raise PostsumError("inspect takes one fit, with no name.", "Inspect each in turn.")
+
 
 _WITHOUT_FIGURES = ("quantities", *Table.declared, *Output.declared, *Load.declared)
 Inspect.declared = {name: Inspect.declared[name] for name in _WITHOUT_FIGURES}
 
 COMMANDS: dict[str, type[Request]] = {
     request.__name__.lower(): request
-    for request in (Summarize, Interval, Prob, Contrast, Transform, Update, Check, Plot, Inspect)
+    for request in (
+        Summarize,
+        Interval,
+        Prob,
+        Contrast,
+        Transform,
+        Update,
+        Check,
+        Plot,
+        Inspect,
+    )
 }

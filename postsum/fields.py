@@ -146,6 +146,7 @@ STATISTICS = {
 # With those, every field that an analysis fills in itself.
 FIELDS = STATISTICS | {
     "name": Field(Kind.TEXT, "Name"),
+    "fit": Field(Kind.TEXT, "Fit", is_key=True),
     "variable": Field(Kind.TEXT, "Variable"),
     "missing": Field(Kind.COUNT, "Missing"),
     "shift": Field(Kind.FIGURE, "Shift", digits=2),

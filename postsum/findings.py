@@ -14,7 +14,7 @@ class Finding(NamedTuple):
     """`names` are the rows that it is about; there are none for a fact about the whole run.
 
     Its figure is that of the row `check` of `postsum check`, and it also sets the status of the
-    rows in `spoils`.
+    rows in `spoils`. `fit` is the name of the fit that it is about, if that has one.
     """
 
     code: str
@@ -29,10 +29,15 @@ class Finding(NamedTuple):
     limit: float = math.nan
     kind: Kind = Kind.FIGURE
     worst: str | None = None
+    fit: str = ""
 
     @property
     def is_breach(self) -> bool:
         return self.status in ("warn", "fail")
+
+    @property
+    def title(self) -> str:
+        return f"{self.check}[fit={self.fit}]" if self.fit else self.check
 
     @property
     def message(self) -> str:
@@ -63,7 +68,13 @@ def notices_of(findings: Iterable[Finding]) -> list[Notice]:
 
 
 def checks_of(findings: Sequence[Finding]) -> list[Finding]:
-    """One for each check: its own worst figure, and the worst status of all that bear on it."""
+    """One for each check of each fit."""
+    fits = dict.fromkeys(found.fit for found in findings)
+    return [check for fit in fits for check in _checks([f for f in findings if f.fit == fit])]
+
+
+def _checks(findings: Sequence[Finding]) -> list[Finding]:
+    """Each has its own worst figure, and the worst status of all that bear on it."""
 
     def severity(found: Finding) -> int:
         return STATUSES.index(found.status)

@@ -8,9 +8,12 @@ from typing import Any
 import polars as pl
 
 from postsum.draws.draws import Draws, Fit
+from postsum.draws.several import SeveralFits, SeveralNames, blaming, named_fits
 from postsum.errors import PostsumError
 from postsum.options import ReadOptions
+from postsum.read.named import fits_in
 from postsum.read.paths import expanded, open_fit
+from postsum.text import listed
 from postsum.workspace import Workspace
 
 Path = str | os.PathLike[str]
@@ -24,6 +27,8 @@ _CLAIM = re.compile(r"""(?:"[^"]*"|`[^`]*`|\[[^\]]*\]|[^#])*""")
 def paths_in(data: Data) -> list[str]:
     if isinstance(data, Draws):
         return list(data.files)
+    if fits := fits_in(data):
+        return [path for own in fits.values() for path in paths_in(own)]
     paths = [data] if isinstance(data, str | os.PathLike) else data
     return expanded([os.fspath(path) for path in paths]) if isinstance(paths, Sequence) else []
 
@@ -35,6 +40,8 @@ def open_data(
     if isinstance(data, Draws):
         options.refuse(ReadOptions.declared, "these draws are read already, by load()")
         return data
+    if fits := fits_in(data):
+        return open_named(fits, options, workspace, preferred_group)
     if not isinstance(data, Mapping):
         options.refuse(["by_chain"], "it is for a dict of arrays")
     if isinstance(data, str | os.PathLike | Sequence):
@@ -42,6 +49,34 @@ def open_data(
     from postsum.read.objects import open_object
 
     return open_object(data, options, workspace, preferred_group)
+
+
+def open_named(
+    fits: Mapping[str, Data], options: ReadOptions, workspace: Workspace, preferred_group: str = ""
+) -> Fit:
+    opened = {}
+    for name, data in fits.items():
+        with blaming(name):
+            opened[name] = open_data(data, options, workspace, preferred_group)
+            if isinstance(opened[name].names, SeveralNames):
+                raise PostsumError("It holds named fits itself.", "Give them all in one dict.")
+    return SeveralFits(opened, workspace)
+
+
+def open_beside(
+    fit: Fit, data: Data, options: ReadOptions, workspace: Workspace, preferred_group: str
+) -> Fit:
+    """Further draws for each fit: its own by name, or else the same for all."""
+    names, given = list(named_fits(fit)), fits_in(data)
+    if given and set(given) != set(names):
+        raise PostsumError(
+            f"The further draws are named {listed(list(given))}, which the fits are not.",
+            "Give them the names of the fits, or no names.",
+        )
+    if names == [""]:
+        return open_data(data, options, workspace, preferred_group)
+    fits = {name: given.get(name, data) for name in names}
+    return open_named(fits, options, workspace, preferred_group)
 
 
 def read_claims(path: str) -> list[str]:

@@ -31,6 +31,23 @@ class Input(NamedTuple):
     dropped: Sequence[Mapping[str, Any]] = ()
     left_out: Mapping[str, str] = {}
     remarks: Sequence[str] = ()
+    fits: Mapping[str, "Input"] = {}
+
+    def as_dict(self) -> dict[str, Any]:
+        return self._asdict() | {"fits": {name: fit.as_dict() for name, fit in self.fits.items()}}
+
+    @classmethod
+    def of_fits(cls, fits: Mapping[str, "Input"]) -> "Input":
+        """Named fits are given in total, and each on its own."""
+        parts = fits.values()
+        return fits.get("") or cls(
+            [file for part in parts for file in part.files],
+            sum(part.chains for part in parts),
+            sum(part.draws for part in parts),
+            sum(part.warmup_dropped for part in parts),
+            any(part.weighted for part in parts),
+            fits=fits,
+        )
 
 
 class Requirement(NamedTuple):

@@ -9,10 +9,11 @@ import numpy as np
 from postsum.analyses.tabulate import Outcome
 from postsum.commands import Reporting, Request
 from postsum.draws.names import Names
+from postsum.draws.several import SeveralNames
 from postsum.engine.diagnostics import DIAGNOSTICS
 from postsum.errors import chosen
 from postsum.findings import waived
-from postsum.inputs import open_data, paths_in, read_claims
+from postsum.inputs import open_beside, open_data, paths_in, read_claims
 from postsum.report import Report
 from postsum.workspace import Workspace
 from postsum.write.destination import check_destinations
@@ -37,8 +38,10 @@ def run(request: Request, data: Any, terminal: Terminal | None = None) -> Report
 
             request = request.replace(data_arrays=read_data(request.data, request, workspace))
         fit = open_data(data, request, workspace)
+        if isinstance(fit.names, SeveralNames):
+            request.validate_named_fits()
         others = {
-            name: open_data(given, request, workspace, group)
+            name: open_beside(fit, given, request, workspace, group)
             for name, given, group in request.other_fits
         }
         outcome: Outcome = analysis(fit, request, **others)

@@ -62,6 +62,7 @@ def schema():
         "dropped": listing(record(lines)),
         "left_out": texts,
         "remarks": STRINGS,
+        "fits": {"type": "object", "additionalProperties": {"$ref": "#/properties/input"}},
     }
     any_cell = {"type": ["number", "string", "null"]}
     details = dict.fromkeys(FIGURE_DETAILS, typed("figure")) | {"text_variables": STRINGS}

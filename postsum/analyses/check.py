@@ -5,6 +5,7 @@ import numpy as np
 from postsum.analyses.tabulate import Outcome, new_report, plain_columns
 from postsum.commands import Check
 from postsum.draws.draws import Fit
+from postsum.draws.several import named_fits
 from postsum.engine import run_facts
 from postsum.engine.block import Layout
 from postsum.engine.diagnostics import CHECKS, measures_for
@@ -20,7 +21,11 @@ _OUTCOMES = {"pass": "passed", "warn": "gave a warning", "fail": "failed", "skip
 
 def check(fit: Fit, request: Check) -> Outcome:
     resolver = Resolver(fit, request)
-    resolver.scope.used.update(run_facts.witnesses(fit.names, range(len(fit.names.all))))
+    start = 0
+    for own in named_fits(fit).values():
+        span = range(len(own.names.all))
+        resolver.scope.used.update(start + c for c in run_facts.witnesses(own.names, span))
+        start += len(span)
     selected = resolver.load()
     draws, quantity = selected.draws, joined(selected.quantities)
     figures = measure(draws, quantity, measures_for(CHECKS), Layout.of(draws, request))
@@ -29,7 +34,9 @@ def check(fit: Fit, request: Check) -> Outcome:
     checks = checks_of(waived(findings, request.allow))
     checks.sort(key=lambda found: CHECKS.index(found.check))
 
-    columns = plain_columns(
+    fits = text_column([found.fit or None for found in checks])
+    columns = plain_columns(fit=fits) if any(fits) else {}
+    columns |= plain_columns(
         status=text_column([found.status for found in checks]),
         value=np.array([found.value for found in checks], float),
         limit=np.array([found.limit for found in checks], float),
@@ -47,6 +54,7 @@ def check(fit: Fit, request: Check) -> Outcome:
             Clause(f"The {{name}} check {outcome}", rows=report["status"] == status)
             for status, outcome in _OUTCOMES.items()
         ),
+        Clause("that is in fit {fit}", "fit"),
         Clause("its figure is {value}, against a limit of {limit}", "value"),
         Clause("the worst is {worst}", "worst"),
     ]

@@ -1,6 +1,7 @@
 """`contrast`: comparisons computed within each draw."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from postsum.arrays import Array, Bools, Floats, Ints
 from postsum.commands import Contrast
 from postsum.draws.draws import Draws, Fit
 from postsum.errors import PostsumError, chosen
-from postsum.expressions.quantity import Quantity, as_operand
+from postsum.expressions.quantity import Quantity, as_operand, fits_of
 from postsum.fields import FIELDS, share_where
 from postsum.numbers import plain
 from postsum.quantities.pairs import Pairs, pairs_across, pairs_of
@@ -129,6 +130,5 @@ def _compared(pairs: Pairs, members: list[str], how: Comparison, option: str) ->
                 )
         return how.compare(a, b)
 
-    return Quantity(
-        sides[0].shape, compute, spell, places=lambda rows: pairs.places(rows, how.spelling)
-    )
+    places = partial(pairs.places, spelling=how.spelling)
+    return Quantity(sides[0].shape, compute, spell, places=places, fits=fits_of(sides))

@@ -90,5 +90,5 @@ def _state_condition(report: Report, request: Prob) -> None:
     report.condition = " and ".join(map(as_operand, given) if given[1:] else given)
     report.details["given"] = report.condition
     share = f", which holds in {report['draws'].max():,.0f} of {report.input.draws:,}"
-    is_known = not np.isnan(report["probability"]).all()
+    is_known = not (np.isnan(report["probability"]).all() or report.input.fits)
     report.notes.append(Note(f"Given {report.condition}{share * is_known}."))

@@ -10,6 +10,7 @@ from postsum.analyses.priors import stored_priors
 from postsum.arrays import Floats, Ints
 from postsum.commands import Prob
 from postsum.draws.draws import Draws, Fit
+from postsum.draws.several import FIT
 from postsum.engine.block import Block, Layout
 from postsum.engine.diagnostics import measures_for, rhat_chance
 from postsum.engine.measure import Figures, measure
@@ -17,6 +18,7 @@ from postsum.errors import PostsumError
 from postsum.expressions.combine import elementwise
 from postsum.expressions.logic import operands_of
 from postsum.expressions.quantity import FIRST, Event, Operand, Quantity, concatenated, constant
+from postsum.expressions.shape import Shape
 from postsum.fields import Measure
 from postsum.quantities.events import events_of
 from postsum.quantities.selection import Resolver, Selected
@@ -163,8 +165,9 @@ def _distinct(quantities: Sequence[Quantity]) -> tuple[Quantity, list[int]]:
 def _condition(draws: Draws, conditions: dict[str, Quantity], everything: Layout) -> _Condition:
     if not conditions:
         return _Condition(everything, None, ())
-    holds = np.ones(draws.count)
-    for text, event in conditions.items():
+    holds, parts = np.ones(draws.count), []
+    events = [(text, own) for text, event in conditions.items() for own in _by_fit(event)]
+    for text, event in events:
         values = event.values(draws, np.arange(1))[0]
         if event.size != 1 or not np.all((values == 0) | (values == 1) | np.isnan(values)):
             raise PostsumError(
@@ -172,11 +175,20 @@ def _condition(draws: Draws, conditions: dict[str, Quantity], everything: Layout
                 "Write a comparison, such as 'tau > 1', or join an array's with all() or any().",
             )
         holds = holds * values
+        parts.append((0 if event.fits is None else int(event.fits[0]), values != 0))
     if not np.any((holds == 1) & (True if draws.weights is None else draws.weights > 0)):
         raise PostsumError(
             f"No draw meets --given '{' and '.join(conditions)}'.",
             "A conditional probability needs draws that meet its condition; loosen it.",
         )
-    operands = operands_of(list(conditions.values()))
+    operands = operands_of([event for _, event in events])
     unknown = 0 * holds if np.isnan(holds).any() else None
-    return _Condition(Layout.of(draws, everything.limits, holds != 0), unknown, operands)
+    layout = Layout.of(draws, everything.limits, holds != 0)._replace(conditions=parts)
+    return _Condition(layout, unknown, operands)
+
+
+def _by_fit(event: Quantity) -> list[Quantity]:
+    """An event in each of several fits is a condition on each."""
+    if event.shape.own or [dimension.name for dimension in event.shape.dimensions] != [FIT]:
+        return [event]
+    return [event.at(np.array([row]), Shape()) for row in range(event.size)]

@@ -48,7 +48,8 @@ def rank(selected: Selected, request: Contrast) -> Report:
     layout = Layout.of(draws, request)
 
     def mean_of(series: Compute, measures: Mapping[str, Measure]) -> Figures:
-        return measure(draws, Quantity(quantity.shape, series, quantity.spell), measures, layout)
+        standing = Quantity(quantity.shape, series, quantity.spell, fits=rivals.fits())
+        return measure(draws, standing, measures, layout)
 
     ranks = mean_of(standings.ranks, measures_of({}) | _MEAN)
     firsts = mean_of(standings.shares_of_first, _MEAN)

@@ -8,6 +8,7 @@ import numpy as np
 from postsum.arrays import Array, Floats
 from postsum.commands import Estimating, Reporting, Request
 from postsum.draws.draws import Draws
+from postsum.draws.several import PairedDraws
 from postsum.engine import intervals
 from postsum.engine.block import Block, Layout
 from postsum.engine.diagnostics import measures_for
@@ -121,6 +122,8 @@ def interval_figures(count: int, level: float, method: str) -> Figures:
 
 def input_of(draws: Draws, used: Sequence[int]) -> Input:
     """With the dimensions of the arrays that have any of the `used` columns."""
+    if isinstance(draws, PairedDraws):
+        return Input.of_fits({m.name: input_of(m.draws, m.draws.loaded) for m in draws.members})
     names, decisions = draws.names, draws.decisions
     columns = set(used if names.dimensions else ())
     return Input(

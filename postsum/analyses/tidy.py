@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from postsum.draws.several import FIT
 from postsum.expressions.quantity import Quantity, places_of
 from postsum.fields import FIELDS, Field, Kind
 from postsum.report import Column, text_column
@@ -19,7 +20,7 @@ def tidy_columns(names: Sequence[str], described: Quantity) -> dict[str, Column]
     for dimension in dict.fromkeys(name for place in places for name in place.labels):
         labels = text_column([place.labels.get(dimension) for place in places])
         name = dimension
-        while name in FIELDS or name in columns:
+        while (name in FIELDS and name != FIT) or name in columns:
             name += "_"
         columns[name] = Column(Field(Kind.TEXT, dimension), labels, follows="name")
     return columns

@@ -10,6 +10,7 @@ from postsum.arrays import Floats, Ints, batches
 from postsum.commands import Transform
 from postsum.draws.draws import Draws, Fit
 from postsum.draws.names import WEIGHT_COLUMNS, Names, array_of, element_name
+from postsum.draws.several import SeveralNames
 from postsum.engine.block import Layout
 from postsum.engine.measure import measure
 from postsum.errors import PostsumError, suggestion
@@ -63,6 +64,8 @@ class _Means(NamedTuple):
     def take(self, columns: Ints) -> Floats:
         as_numbers = replace(self.draws, text_columns=frozenset())
         variables = stored(columns, self.draws.names.all, listing(len(columns)))
+        if isinstance(names := self.draws.names, SeveralNames):
+            variables = variables._replace(fits=names.fits_of(columns))
         layout = Layout.of(as_numbers, self.limits)
         means = measure(as_numbers, variables, {"mean": lambda b: b.sample.mean}, layout)["mean"]
         return np.where(np.isin(columns, list(self.draws.text_columns)), np.nan, means)[:, None]

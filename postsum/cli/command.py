@@ -55,10 +55,12 @@ def _run(request: Request, arguments: list[str]) -> int:
     if request.threads:
         os.environ["POLARS_MAX_THREADS"] = str(request.threads)
     require_room_for_the_libraries()
+    from postsum.read.named import named_file, split_named
     from postsum.read.paths import split_arguments
     from postsum.runner import run
 
-    files, quantities = split_arguments(arguments, request)
+    is_named = named_file(arguments[0])
+    files, quantities = split_named(arguments) if is_named else split_arguments(arguments, request)
     terminal = console.Terminal(shows_progress=not request.quiet)
     try:
         report = run(request.replace(quantities=quantities), files, terminal)

@@ -1,11 +1,11 @@
 """A block of quantities, and what weights, conditions and missing draws mean for it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from postsum.arrays import Array, Bools, Floats, lazy
+from postsum.arrays import Array, Bools, Floats, Ints, lazy
 from postsum.draws.draws import Draws
 from postsum.errors import PostsumError
 from postsum.options import CheckLimits
@@ -22,7 +22,11 @@ T = TypeVar("T")
 
 
 class Layout(NamedTuple):
-    """What is the same for every row. Only the draws in `mask` count towards estimates."""
+    """What is the same for every row. Only the draws in `mask` count towards estimates.
+
+    `taken` has the place of each draw among all that were read, if some were not taken. Among named
+    fits, `fits` is the set that the rows use, and `conditions` has each part of the mask, with its.
+    """
 
     chains: Chains
     weights: Floats | None
@@ -30,6 +34,9 @@ class Layout(NamedTuple):
     exact: bool
     approximate: bool
     limits: CheckLimits
+    taken: Ints | None = None
+    fits: int = 0
+    conditions: Sequence[tuple[int, Bools]] = ()
 
     @classmethod
     def of(cls, draws: Draws, limits: CheckLimits, given: Bools | None = None) -> "Layout":
@@ -53,6 +60,7 @@ class Layout(NamedTuple):
             chains=self.chains.where(kept),
             weights=None if self.weights is None else self.weights[kept],
             mask=None if self.mask is None else self.mask[kept],
+            taken=np.flatnonzero(kept) if self.taken is None else self.taken[kept],
         )
 
 

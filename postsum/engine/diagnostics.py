@@ -8,10 +8,12 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from postsum.arrays import Array, Floats
+from postsum.draws.several import PairedDraws
 from postsum.engine import run_facts
 from postsum.engine.block import Block
 from postsum.engine.grid_axes import axes_of
 from postsum.engine.judge import Diagnostic, Evidence, Measured
+from postsum.engine.several import findings_by_fit
 from postsum.fields import MAX_RHAT, Kind, Measure
 from postsum.findings import Finding, checks_of
 from postsum.statistics.chains import FEWEST_PER_CHAIN
@@ -61,7 +63,7 @@ def rhat_chance(block: Block, rhat: Floats) -> Floats:
 
 
 def _rhat(evidence: Evidence) -> Measured:
-    figures, judged = evidence.figures, max(evidence.among, len(evidence.names))
+    figures, judged = evidence.figures, max(evidence.among, len(evidence.names), 1)
     by_chance = figures["rhat_chance"] > _FALSE_ALARMS / judged
     return Measured(figures["rhat"], evidence.names, True, by_chance, counted(judged, "variable"))
 
@@ -501,6 +503,8 @@ def measures_for(doubts: Collection[str] = ()) -> dict[str, Measure]:
 
 
 def diagnose(evidence: Evidence) -> list[Finding]:
+    if isinstance(evidence.draws, PairedDraws):
+        return list(findings_by_fit(evidence, evidence.draws, diagnose))
     findings = [found for row in DIAGNOSTICS.values() for found in row.judge(evidence)]
     needed = evidence.limits.need if evidence.is_whole_fit else ()
     return findings + [

@@ -8,7 +8,10 @@ import numpy as np
 
 from postsum.arrays import Array, Floats, Ints, batches
 from postsum.draws.draws import Draws
+from postsum.draws.several import PairedDraws
+from postsum.draws.store import groups_of
 from postsum.engine.block import Block, Layout
+from postsum.engine.several import layout_among
 from postsum.errors import PostsumError
 from postsum.expressions.quantity import Quantity
 from postsum.fields import Measure
@@ -45,8 +48,24 @@ def measure(
     draws: Draws, quantity: Quantity, measures: Mapping[str, Measure], layout: Layout
 ) -> Figures:
     """Each measure, in order, and the facts that `_facts` lists. One NaN draw makes a row null."""
+    if not isinstance(draws, PairedDraws):
+        return _measured(draws, quantity, measures, layout)
+    fits = np.zeros(quantity.size, np.intp) if quantity.fits is None else quantity.fits
+    groups = groups_of(fits)
+    parts = [
+        _measured(
+            draws, quantity.only(rows), measures, layout_among(draws, layout, int(fits[rows[0]]))
+        )
+        for rows in groups
+    ]
+    return _in_order(parts, groups) | {"fits": fits}
 
+
+def _measured(
+    draws: Draws, quantity: Quantity, measures: Mapping[str, Measure], layout: Layout
+) -> Figures:
     def work(values: Floats) -> Figures:
+        values = values if layout.taken is None else values.take(layout.taken, axis=1)
         if layout.limits.skip_missing and np.isnan(values.min()):
             return _skipping_missing(values, layout, measures)
         return _figures(Block(values, layout), measures)
@@ -91,7 +110,12 @@ def _skipping_missing(values: Floats, layout: Layout, measures: Mapping[str, Mea
         else:
             block = Block(values[rows], layout)
         parts.append(_figures(block, measures))
-    order = np.argsort(np.concatenate(list(groups.values())))
+    return _in_order(parts, list(map(np.array, groups.values())))
+
+
+def _in_order(parts: list[Figures], rows: list[Ints]) -> Figures:
+    """From the figures of some rows at a time."""
+    order = np.argsort(np.concatenate(rows))
     return {name: column[order] for name, column in stacked(parts).items()}
 
 

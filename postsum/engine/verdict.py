@@ -52,7 +52,7 @@ def failures_of(
 
 def _is_covered(found: Finding, failures: Sequence[Finding]) -> bool:
     return found.status == "fail" and any(
-        (wider.code, wider.check) == (found.code, found.check)
+        (wider.fit, wider.code, wider.check) == (found.fit, found.code, found.check)
         and set(found.names) <= set(wider.names)
         for wider in failures
     )

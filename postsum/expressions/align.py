@@ -9,7 +9,7 @@ from postsum import limits
 from postsum.arrays import Ints
 from postsum.errors import PostsumError
 from postsum.expressions.dimension import Dimension
-from postsum.expressions.quantity import Quantity
+from postsum.expressions.quantity import Quantity, refuse_uneven
 from postsum.expressions.shape import Axes, Shape
 from postsum.text import listed
 
@@ -22,6 +22,8 @@ def aligned(parts: Sequence[Quantity]) -> list[Quantity]:
     leader = max(parts, key=lambda part: _precedence(part.shape.own))
     own, grid = leader.shape.own, joint_grid([part.shape.grid for part in parts])
     limits.ELEMENTS.enforce(own.size * grid.size, "The array")
+    if any(part.shape.grid and part.fits is not None for part in parts):
+        refuse_uneven(leader)
     sources: list[Ints | None] = []
     for part in parts:
         if not part.shape.own or is_same(part.shape.own, leader.shape.own):

@@ -7,7 +7,7 @@ import numpy as np
 from postsum.arrays import Array, Floats, Ints
 from postsum.expressions.align import aligned
 from postsum.expressions.memory import Compute
-from postsum.expressions.quantity import Quantity, as_operand, inherited
+from postsum.expressions.quantity import Quantity, as_operand, fits_of, inherited
 
 # Writes one row of a result, given that row of each part.
 Speller = Callable[[Sequence[str]], str]
@@ -40,7 +40,8 @@ def combined(
         return list(map(spell, zip(*[part.spell(rows) for part in parts], strict=True)))
 
     spells_grid = any(part.spells_grid for part in parts)
-    return Quantity(parts[0].shape, compute, spell_rows, inherited(parts, cost), spells_grid)
+    traits, fits = inherited(parts, cost), fits_of(parts)
+    return Quantity(parts[0].shape, compute, spell_rows, traits, spells_grid, fits=fits)
 
 
 def difference(first: Quantity, second: Quantity) -> Quantity:

@@ -13,6 +13,7 @@ from postsum.errors import suggestion
 from postsum.text import listed
 
 ROW = "row"
+UNEVEN = "\0uneven"  # the origin of the `fit` of an array whose elements differ between the fits
 WHOLE_NUMBER = re.compile(r"-?\d{1,18}")
 DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ][\d:.]+(Z|[-+][\d:]+)?)?)?")
 _AFTER_ANY = "~"  # sorts after whatever may follow in a date

@@ -1,7 +1,7 @@
 """A stored or derived quantity: a scalar or an array whose draws are made a block at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from postsum import limits
 from postsum.arrays import BLOCK_VALUES, Array, Floats, Ints, batches
 from postsum.draws.draws import Draws
-from postsum.draws.names import Names, element_name
+from postsum.draws.names import Names, array_of, element_name
 from postsum.draws.store import InMemory
 from postsum.errors import PostsumError
 from postsum.expressions.levels import Levels
@@ -81,6 +81,7 @@ class Quantity(NamedTuple):
     `spell` writes rows as expressions, with the grid's labels in them if `spells_grid`.
     `columns` is set for stored variables, and `levels` for text that is the same in every draw.
     A selected quantity has `text`, which stands for the whole of it, and `places`.
+    Among named fits, `fits` has the set of those that each row uses.
     """
 
     shape: Shape
@@ -93,6 +94,7 @@ class Quantity(NamedTuple):
     event: Event | None = None
     text: str = ""
     places: Callable[[Ints], list[Place]] | None = None
+    fits: Array | None = None
 
     @property
     def size(self) -> int:
@@ -171,6 +173,7 @@ class Quantity(NamedTuple):
             columns=None,
             event=self.event and self.event.mapped(source, shape),
             places=places and (lambda rows: places(source(rows))),
+            fits=None if self.fits is None else self.fits[source(np.arange(shape.size))],
         )
 
     def at(self, rows: Ints, shape: Shape) -> "Quantity":
@@ -214,6 +217,21 @@ def inherited(parts: Sequence[Quantity], cost: int = 1, depth: int = 1) -> Trait
         depth=depth,
         cost=cost + sum(own.cost for own in traits),
     )
+
+
+def fits_of(parts: Sequence[Quantity]) -> Array | None:
+    """The fits that any of these aligned parts uses, in each row."""
+    sets = [part.fits for part in parts if part.fits is not None]
+    return reduce(np.bitwise_or, sets) if sets else None
+
+
+def refuse_uneven(part: Quantity) -> None:
+    if part.shape.is_uneven:
+        example = part.name(0)
+        raise PostsumError(
+            f"{array_of(example)} has different elements in each fit, so this needs one fit's.",
+            f"Index it by its fit, as in {example.partition(',')[0].rstrip(']')}].",
+        )
 
 
 def spelled_as(name: str, shape: Shape) -> Spell:
@@ -295,6 +313,10 @@ def concatenated(parts: Sequence[Quantity]) -> Quantity:
             found.update(zip(where.tolist(), describe(part, own), strict=True))
         return [found[position] for position in range(len(rows))]
 
+    fits = None
+    if any(part.fits is not None for part in parts):
+        sets = [np.zeros(p.size, np.intp) if p.fits is None else p.fits for p in parts]
+        fits = np.concatenate(sets)
     return Quantity(
         listing(int(starts[-1])),
         compute,
@@ -302,6 +324,7 @@ def concatenated(parts: Sequence[Quantity]) -> Quantity:
         traits,
         event=Event() if all(part.is_event for part in parts) else None,
         places=partial(collect, places_of),
+        fits=fits,
     )
 
 

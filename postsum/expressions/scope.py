@@ -10,6 +10,7 @@ import numpy as np
 from postsum.arrays import batches
 from postsum.draws.draws import Draws
 from postsum.draws.names import FixedArray, Names, array_of
+from postsum.draws.several import FIT, SeveralNames
 from postsum.errors import PostsumError
 from postsum.expressions.align import aligned, broadcast
 from postsum.expressions.grid import predictors
@@ -40,7 +41,7 @@ class Scope:
         seed: int = 0,
         noun: str = "variable",
     ) -> None:
-        self.fit = FitSource(names)
+        self.fit = _source_of(names)
         self.used: set[int] = set()
         self.calls: dict[str, Quantity] = {}
         self._data = DataSource(data)
@@ -52,6 +53,9 @@ class Scope:
 
     def _for_column(self, name: str, predictor: Quantity) -> Quantity:
         """A predictor with a column's name takes its place in every row."""
+        if name == FIT and isinstance(self.fit.names, SeveralNames):
+            hint = "Give the predictor another name."
+            raise PostsumError(f"--at {name}: that is the dimension of the named fits.", hint)
         if name in self.fit.names:
             hint = "Give the predictor another name."
             raise PostsumError(f"--at {name}: the fit has a variable of that name.", hint)
@@ -109,7 +113,7 @@ class Scope:
     def index(self, array: Quantity, name: str, index: str) -> Quantity:
         return indexed(array, name, index, self)
 
-    def _find(self, name: str) -> Quantity | None:
+    def _find(self, name: str, index: str = "") -> Quantity | None:
         if name in self._defined:
             return self._defined[name]
         in_fit = self.fit.variable(name) or self.fit.extra(name)
@@ -118,15 +122,19 @@ class Scope:
             if in_fit and name not in self._twins:
                 self._twins[name] = _twins(name, column, self.use(in_fit))
             return column
+        if in_fit:
+            self.fit.check_complete(name, in_fit, index)
         return in_fit or (constant(_CONSTANTS[name], name) if name in _CONSTANTS else None)
 
-    def _pattern(self, text: str) -> Quantity | None:
+    def _pattern(self, text: str, index: str = "") -> Quantity | None:
         labels = self.fit.matching(text) if "*" in text else {}
-        return self.fit.labelled(labels, text) if labels else None
+        if found := self.fit.labelled(labels, text) if labels else None:
+            self.fit.check_complete(text, found, index)
+        return found
 
     def _find_indexed(self, reference: str, may_be_pattern: bool) -> Quantity:
         for name, index in _splits(reference):
-            if array := self._find(name) or (may_be_pattern and self._pattern(name)):
+            if array := self._find(name, index) or (may_be_pattern and self._pattern(name, index)):
                 return self.index(array, name, index)
         names = self.fit.names
         if may_be_pattern and "*" in reference:
@@ -154,6 +162,14 @@ class Scope:
                         raise unknown_level(label, known, f" in {name}, but --at gives it")
 
 
+def _source_of(names: Names) -> FitSource:
+    if not isinstance(names, SeveralNames):
+        return FitSource(names)
+    from postsum.expressions.several import SeveralSource
+
+    return SeveralSource(names)
+
+
 def _splits(reference: str) -> Iterator[tuple[str, str]]:
     """The ways to read it as a name and an index, since either may hold a bracket."""
     start = len(reference) if reference.endswith("]") else 0
@@ -172,7 +188,7 @@ def _two_meanings(name: str) -> PostsumError:
 
 def _twins(name: str, column: Quantity, in_fit: Quantity) -> list[Quantity]:
     with suppress(PostsumError):
-        if column.size == in_fit.size:
+        if column.size == in_fit.shape.own.size:
             return aligned([column, in_fit])
     raise _two_meanings(name)
 

@@ -10,7 +10,7 @@ import numpy as np
 from postsum.arrays import Array, Ints, expand_runs, lazy
 from postsum.draws.labels import Crossed, Label, Numbered
 from postsum.errors import PostsumError, suggestion
-from postsum.expressions.dimension import Dimension, stored_dimension
+from postsum.expressions.dimension import UNEVEN, Dimension, stored_dimension
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,6 +199,11 @@ class Shape(NamedTuple):
     @property
     def is_scalar(self) -> bool:
         return not (self.own or self.grid)
+
+    @property
+    def is_uneven(self) -> bool:
+        """Whether it lists an array whose elements differ between named fits."""
+        return any(UNEVEN in dimension.origins for dimension in self.own.dimensions)
 
     @property
     def dimensions(self) -> tuple[Dimension, ...]:

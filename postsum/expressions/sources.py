@@ -7,7 +7,7 @@ import numpy as np
 
 from postsum.arrays import Floats, Ints, lazy
 from postsum.draws.draws import Draws
-from postsum.draws.names import FixedArray, Names, StoredArray, is_reported
+from postsum.draws.names import FixedArray, Names, is_reported
 from postsum.errors import PostsumError
 from postsum.expressions.dimension import ROW, Dimension
 from postsum.expressions.levels import Levels
@@ -22,6 +22,7 @@ class FitSource:
 
     def __init__(self, names: Names) -> None:
         self.names = names
+        self.plain_names = names.all  # of the columns, without the name of any fit
         self._patterns = Patterns(names.all)
         self._arrays: dict[str, Quantity] = {}
 
@@ -37,9 +38,15 @@ class FitSource:
     def extra(self, name: str) -> Quantity | None:
         """A describing column, or a variable of another group."""
         if name not in self._arrays and (array := self.names.extra(name)):
-            is_fixed = isinstance(array, FixedArray)
-            self._arrays[name] = fixed_array(name, array) if is_fixed else _drawn(name, array)  # type: ignore[arg-type]
+            if isinstance(array, FixedArray):
+                self._arrays[name] = fixed_array(name, array)
+            else:
+                shape = Shape(axes_of(array.labels, array.dimensions, name))
+                self._arrays[name] = drawn(name, np.array(array.columns), shape)
         return self._arrays.get(name)
+
+    def check_complete(self, name: str, found: Quantity, index: str = "") -> None:
+        """Refuse what was found under a name if one of several fits lacks it."""
 
     def columns(self, columns: Ints, shape: Shape) -> Quantity:
         def places(rows: Ints) -> list[Place]:
@@ -57,7 +64,7 @@ class FitSource:
 
     def without_sampler(self, labels: dict[int, str], pattern: str) -> dict[int, str]:
         """The sampler's own columns match only when nothing else does."""
-        reported = {c: label for c, label in labels.items() if is_reported(self.names.all[c])}
+        reported = {c: label for c, label in labels.items() if is_reported(self.plain_names[c])}
         return labels if not reported or pattern.rstrip("$").endswith("__") else reported
 
     @lazy
@@ -73,8 +80,8 @@ class FitSource:
         return places
 
 
-def _drawn(name: str, array: StoredArray) -> Quantity:
-    columns, shape = np.array(array.columns), Shape(axes_of(array.labels, array.dimensions, name))
+def drawn(name: str, columns: Ints, shape: Shape) -> Quantity:
+    """An array of another group, whose columns are read when they are used."""
 
     def compute(draws: Draws, rows: Ints) -> Floats:
         return draws.values.take(columns[rows])

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from postsum import limits
-from postsum.arrays import Bools, Ints, expand_runs
+from postsum.arrays import Array, Bools, Ints, expand_runs
+from postsum.draws.several import FIT
 from postsum.errors import PostsumError
 from postsum.expressions.align import aligned
 from postsum.expressions.lookups import no_label
@@ -48,6 +49,13 @@ class Rivals(NamedTuple):
     members: Quantity
     groups: Runs
 
+    def fits(self) -> Array | None:
+        """For each row, the named fits that its group uses."""
+        if self.members.fits is None:
+            return None
+        rows, starts, _ = self.groups
+        return np.bitwise_or.reduceat(self.members.fits[rows], starts)[self.groups.of_members()]
+
 
 def together(quantities: Sequence[Quantity]) -> Rivals:
     members = joined(quantities)
@@ -61,9 +69,20 @@ def across(quantities: Sequence[Quantity], dimension: str) -> Rivals:
         shape, axis = quantity.shape, _axis(quantity, dimension)
         lengths = [len(other) for place, other in enumerate(shape.dimensions) if place != axis]
         firsts, own = first_appearances(keys_of(np.delete(shape.positions(), axis, 0), lengths))
+        if shape.dimensions[axis].name == FIT and quantity.fits is not None:
+            _refuse_unmatched(quantity, own, len(shape.dimensions[axis]))
         groups.append(count + own)
         count += len(firsts)
     return Rivals(concatenated(quantities), Runs.of(np.concatenate(groups), count))
+
+
+def _refuse_unmatched(quantity: Quantity, groups: Ints, fits: int) -> None:
+    """One fit may count from 0 and another from 1, so even a shared label may mislead."""
+    if len(alone := np.flatnonzero(np.bincount(groups)[groups] < fits)):
+        raise PostsumError(
+            f"The fits do not have the same elements: another lacks {quantity.name(alone[0])}.",
+            "Select the variables that they share, or leave out the others with --exclude.",
+        )
 
 
 def pairs_of(quantities: Sequence[Quantity], reference: Quantity | None) -> Pairs:

@@ -9,7 +9,7 @@ import numpy as np
 
 from postsum.arrays import lazy
 from postsum.draws.draws import Draws, Fit
-from postsum.draws.names import is_reported
+from postsum.draws.names import array_of, is_reported
 from postsum.errors import PostsumError
 from postsum.expressions.quantity import Quantity, concatenated, placed_in
 from postsum.expressions.scope import Scope
@@ -110,16 +110,21 @@ class Resolver:
             raise PostsumError(
                 f"--match '{pattern}' is not a regular expression: {error}."
             ) from None
-        labels = {column: name for column, name in enumerate(self._fit.names.all) if search(name)}
+        labels = {c: name for c, name in enumerate(self.scope.fit.plain_names) if search(name)}
         return self._matching(pattern, self.scope.fit.without_sampler(labels, pattern))
 
-    def _everything(self) -> Quantity:
-        names = enumerate(self._fit.names.all)
-        return self.scope.fit.labelled({c: name for c, name in names if is_reported(name)}, "*")
+    def _everything(self, unlisted: Sequence[str] = ()) -> Quantity:
+        names = enumerate(self.scope.fit.plain_names)
+        labels = {
+            c: name for c, name in names if is_reported(name) and array_of(name) not in unlisted
+        }
+        return self.scope.fit.labelled(labels, "*")
 
     @lazy
     def _excluded(self) -> set[str]:
-        return {name for text in self._selection.exclude for name in self.quantity(text).names()}
+        """A variable may be left out though only some of the fits have it."""
+        found = (self.scope.fit.variable(t) or self.quantity(t) for t in self._selection.exclude)
+        return {name for quantity in found for name in quantity.names()}
 
     @lazy
     def _selected(self) -> list[tuple[Quantity, bool]]:
@@ -131,9 +136,13 @@ class Resolver:
         ]
         found += [(_with_text(self._regex(pattern), pattern), True) for pattern in selection.match]
         if not found:
-            listed_by_default = _without(self._everything(), set(selection.unlisted))
-            found = [(_with_text(listed_by_default, "*"), True)]
+            found = [(_with_text(self._everything(selection.unlisted), "*"), True)]
         return [(_without(quantity, self._excluded), is_wide) for quantity, is_wide in found]
+
+    @property
+    def quantities(self) -> list[Quantity]:
+        """One for each argument, before anything is read."""
+        return [quantity for quantity, _ in self._selected]
 
     def load(self, keep_text: bool = False, everything: bool = False) -> Selected:
         """With `everything`, all the columns are read, as a save needs."""

@@ -26,12 +26,16 @@ def split_arguments(
     return expanded(arguments[:count]), list(arguments[count:])
 
 
+def is_named_like_draws(argument: str) -> bool:
+    return bool(_DRAW_FILE.search(argument))
+
+
 def _is_file(argument: str, earlier: Sequence[str], options: ReadOptions | None) -> bool:
     """One that is named like a file is, so that a typo gets the right message. Any other must
     exist, and not be a variable's name."""
     extension = os.path.splitext(argument)[1]
     is_like_the_first = bool(extension) and extension == os.path.splitext(earlier[0])[1]
-    if argument == "-" or _DRAW_FILE.search(argument) or is_like_the_first:
+    if argument == "-" or is_named_like_draws(argument) or is_like_the_first:
         return True
     if not os.path.exists(argument):
         return False

@@ -9,7 +9,7 @@ _TAGS = {"fail": "failure", "skipped": "skipped", "warn": "system-out"}
 
 
 def render_junit(report: Report) -> str:
-    cases = [(check.check, check.status, check.message) for check in report.checks]
+    cases = [(check.title, check.status, check.message) for check in report.checks]
     cases += [(r.rule, "pass" if r.passed else "fail", r.verdict) for r in report.requirements]
     if not cases:  # CI servers take a file with no test for a fault
         notices = " ".join(notice.message for notice in report.notices)

@@ -25,7 +25,7 @@ def render_json(report: Report) -> str:
         "schema": json.dumps(SCHEMA_VERSION),
         "command": json.dumps(report.command),
         "passed": json.dumps(report.passed),
-        "input": json.dumps(report.input._asdict()),
+        "input": json.dumps(report.input.as_dict()),
         "results": f"[\n  {rows}]",
         "details": json.dumps({key: _finite(value) for key, value in report.details.items()}),
         "notices": _list([notice._asdict() for notice in report.notices]),

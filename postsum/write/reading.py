@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from postsum.report import Report
+from postsum.report import Input, Report
 from postsum.text import counted, listed
 
 _MOST_NAMED = 8
@@ -21,9 +21,14 @@ _ROLES = {
 
 
 def describe_input(report: Report) -> str:
-    facts = report.input
+    fits = report.input.fits
+    described = (f"Fit {name}: {_described(facts, report.exact)}" for name, facts in fits.items())
+    return " ".join(described) or _described(report.input, report.exact)
+
+
+def _described(facts: Input, is_exact: bool) -> str:
     sentences = [
-        _size(report),
+        _size(facts, is_exact),
         _roles(facts.roles),
         _dimensions(facts.dimensions),
         _dropped(facts.dropped, has_several_files=len(facts.files) > 1),
@@ -33,9 +38,8 @@ def describe_input(report: Report) -> str:
     return " ".join(f"{sentence}." for sentence in sentences if sentence)
 
 
-def _size(report: Report) -> str:
-    facts = report.input
-    if report.exact:
+def _size(facts: Input, is_exact: bool) -> str:
+    if is_exact:
         return f"Read an exact table of {counted(facts.draws, 'row')}"
     draws = counted(
         facts.draws, "independent " * facts.independent + "weighted " * facts.weighted + "draw"

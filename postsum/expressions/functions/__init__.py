@@ -14,7 +14,7 @@ from postsum.expressions.functions.calls import Call
 from postsum.expressions.functions.distributions import DISTRIBUTIONS
 from postsum.expressions.functions.special import inv_logit, special
 from postsum.expressions.logic import both, either
-from postsum.expressions.quantity import Quantity
+from postsum.expressions.quantity import Quantity, refuse_uneven
 from postsum.text import counted
 
 BINARY: dict[str, Callable[[Floats, Floats], Floats]] = {
@@ -176,4 +176,6 @@ def called(call: Call) -> Quantity:
             "over= and by= cannot be combined.",
             "over= names the dimensions to reduce, and by= those to keep.",
         )
+    for part in call.parts if reduces else ():
+        refuse_uneven(part)
     return apply(call)

@@ -20,7 +20,7 @@ from postsum.expressions.dimension import Dimension
 from postsum.expressions.functions.grouping import groups_by
 from postsum.expressions.functions.special import inv_logit, special
 from postsum.expressions.functions.streams import Streams
-from postsum.expressions.quantity import Quantity, fixed, inherited
+from postsum.expressions.quantity import Quantity, fits_of, fixed, inherited, refuse_uneven
 from postsum.expressions.shape import Axes, Shape, listing
 from postsum.text import listed
 
@@ -42,6 +42,7 @@ class Vectors(NamedTuple):
     @classmethod
     def of(cls, array: Quantity) -> "Vectors":
         """Along the dimension `category`, or else the last."""
+        refuse_uneven(array)
         own, grid = array.shape
         names, table = [dimension.name for dimension in own.dimensions], own.positions()
         axis = names.index(CATEGORY) if CATEGORY in names else len(own) - 1
@@ -65,7 +66,8 @@ class Vectors(NamedTuple):
             Shape(groups.own, grid),
             lambda wanted: array.spell(rows[wanted, 0]),
         )
-        return cls(array.remembered(), rows, numbers)
+        fits = None if array.fits is None else np.bitwise_or.reduce(array.fits[rows], axis=1)
+        return cls(array.remembered(), rows, numbers._replace(fits=fits))
 
     @property
     def length(self) -> int:
@@ -99,7 +101,7 @@ def with_vectors(formula: Formula, parts: Sequence[Quantity], vectors: Vectors) 
         width = vectors.length * draws.count
         return np.concatenate([in_block(draws, rows[batch]) for batch in batches(len(rows), width)])
 
-    return Quantity(numbers.shape, compute, numbers.spell, traits)
+    return Quantity(numbers.shape, compute, numbers.spell, traits, fits=fits_of(parts))
 
 
 def by_category(eta: Quantity, cutpoints: Vectors) -> list[Quantity]:

@@ -22,7 +22,7 @@ from postsum.expressions.functions import reducers
 from postsum.expressions.functions.grouping import Groups
 from postsum.expressions.functions.reducers import Reducer
 from postsum.expressions.logic import operands_of
-from postsum.expressions.quantity import Event, Operand, Quantity, concatenated, inherited
+from postsum.expressions.quantity import Event, Operand, Quantity, concatenated, fits_of, inherited
 from postsum.expressions.shape import Runs, Shape, listing
 from postsum.workspace import Workspace
 
@@ -139,12 +139,16 @@ def _with_progress(blocks: Iterator[T], total: int, workspace: Workspace) -> Ite
 def reduced(reducer: Reducer, arrays: Sequence[Quantity], groups: Groups, text: str) -> Quantity:
     """A value for each group of the elements of aligned arrays, at each point of their grid."""
     shape = Shape(groups.own, arrays[0].shape.grid)
+    if (fits := fits_of(arrays)) is not None:
+        at_points = np.bitwise_or.reduce(fits.reshape(shape.grid.size, -1), axis=1)
+        fits = np.repeat(at_points, shape.own.size)
     traits = inherited(arrays, reducer.cost, _DEPTH)
     result = Quantity(
         shape,
         _Reduction(reducer, arrays, groups.runs),
         lambda rows: [text] * len(rows),
         traits._replace(cost=traits.cost * int(groups.runs.sizes.mean())),
+        fits=fits,
     )
     return (result.named(text) if shape.own else result).remembered()
 
