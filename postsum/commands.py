@@ -236,6 +236,38 @@ class Update(Saving, Estimating):
         )
 
 
+class Loo(Reporting):
+    """Which fit predicts better? Leave-one-out cross-validation, from the draws alone.
+
+    postsum loo fit_*.csv
+    postsum loo line='line_*.csv' curve=curve.nc
+    postsum loo fit_*.csv --data trials.csv 'normal_lpdf(y, a + b * x, sigma, by=row)'
+    """
+
+    pointwise: bool = option(False, "", "A row for each observation.")
+
+    def validate(self) -> None:
+        super().validate()
+        self.refuse(["at"], "the observations are predicted as they are")
+        if not self.pointwise:
+            self.refuse(["tidy"], "it goes with --pointwise")
+
+
+class Sensitivity(Reporting):
+    """Does the prior matter? How far quantities move as the prior is raised to a power.
+
+    postsum sensitivity fit_*.csv 'b_*'
+    postsum sensitivity fit_*.csv 'odds = exp(b)' --log-prior 'normal_lpdf(b, 0, 1)'
+    """
+
+    log_prior: Sequence[str] = option((), "EXPR", "By default lprior, or the group log_prior.")
+    log_likelihood: Sequence[str] = option(
+        (), "EXPR", "By default log_lik, or the group log_likelihood."
+    )
+
+    unlisted = ("lp__", "lprior", "log_lik")
+
+
 class Check(Reporting):
     """Can these draws be trusted? Exits 0 if so, and 1 if not.
 
@@ -287,6 +319,8 @@ COMMANDS: dict[str, type[Request]] = {
         Contrast,
         Transform,
         Update,
+        Loo,
+        Sensitivity,
         Check,
         Plot,
         Inspect,

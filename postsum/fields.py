@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 Measure = Callable[["Block"], "Array"]
 MAX_RHAT = 1.01
+SENSITIVE = 0.05  # Kallioinen et al. (2024)
 
 
 class Kind(Enum):
@@ -201,6 +202,34 @@ FIELDS = STATISTICS | {
     "elements": Field(Kind.COUNT, "Elements"),
     "dimensions": Field(Kind.TEXT, "Dimensions"),
     "labels": Field(Kind.TEXT, "Labels"),
+    # Cross-validation
+    "elpd": Field(Kind.ESTIMATE, "ELPD", doubts=("unreliable_loo",)),
+    "se": Field(Kind.SPREAD, "SE"),
+    "p_loo": Field(Kind.SPREAD, "Effective parameters"),
+    "elpd_diff": Field(Kind.ESTIMATE, "ELPD difference"),
+    "se_diff": Field(Kind.SPREAD, "SE of difference"),
+    "observations": Field(Kind.COUNT, "Observations", heading="obs."),
+    "max_pareto_k": Field(Kind.FIGURE, "Largest Pareto k", heading="max_k", digits=2),
+    "unreliable": Field(Kind.COUNT, "Unreliable"),
+    # Sensitivity
+    "prior_sensitivity": Field(
+        Kind.FIGURE,
+        "Prior sensitivity",
+        doubts=("prior_sensitive", "prior_sensitivity"),
+        digits=2,
+        landmarks=(SENSITIVE,),
+    ),
+    "likelihood_sensitivity": Field(
+        Kind.FIGURE,
+        "Likelihood sensitivity",
+        doubts=("likelihood_sensitivity",),
+        digits=2,
+        landmarks=(SENSITIVE,),
+    ),
+    "mean_weaker": Field(Kind.ESTIMATE, "Mean, weaker prior", doubts=("heavy_tail", "mean_weaker")),
+    "mean_stronger": Field(
+        Kind.ESTIMATE, "Mean, stronger prior", doubts=("heavy_tail", "mean_stronger")
+    ),
     # Checks
     "status": Field(Kind.STATUS, "Status"),
     "value": Field(Kind.FIGURE, "Value", digits=2),

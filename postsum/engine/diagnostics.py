@@ -14,7 +14,7 @@ from postsum.engine.block import Block
 from postsum.engine.grid_axes import axes_of
 from postsum.engine.judge import Diagnostic, Evidence, Measured
 from postsum.engine.several import findings_by_fit
-from postsum.fields import MAX_RHAT, Kind, Measure
+from postsum.fields import MAX_RHAT, SENSITIVE, Kind, Measure
 from postsum.findings import Finding, checks_of
 from postsum.statistics.chains import FEWEST_PER_CHAIN
 from postsum.statistics.grids import Axis
@@ -207,6 +207,13 @@ _UNRELIABLE_WEIGHTS = Diagnostic(
     check="weights",
     legend="unreliable weights: every figure may be far off",
     why_not="The draws have no importance weights.",
+)
+_PRIOR_SENSITIVE = Diagnostic(
+    "prior_sensitive",
+    f"The prior sensitivity is {SENSITIVE} or more for {{names}} (up to {{value}})",
+    "Check that the prior is what you mean, and report how the result moves with it.",
+    breach="warn",
+    legend="sensitive to the prior",
 )
 
 DIAGNOSTICS = {
@@ -478,6 +485,31 @@ DIAGNOSTICS = {
         "density.",
         "For a density, multiply it by the spacing, or use an even grid.",
         breach="warn",
+    ),
+    "unreliable_loo": Diagnostic(
+        "unreliable_loo",
+        "The Pareto k is above {limit} for {count:,} of {total:,} observations (up to {value}): "
+        "{names}. Leaving one of these out moves the posterior too far for the draws to follow, so "
+        "the elpd may be too high.",
+        "Check those observations, try a model with heavier tails, or refit without each.",
+        legend="high Pareto k: the elpd is unreliable",
+    ),
+    "prior_and_likelihood": _PRIOR_SENSITIVE._replace(
+        fact=f"{_PRIOR_SENSITIVE.fact}, and so is the likelihood sensitivity, as when the prior "
+        "and the data pull apart."
+    ),
+    "prior_alone": _PRIOR_SENSITIVE._replace(
+        fact=f"{_PRIOR_SENSITIVE.fact}, and the likelihood sensitivity is not, as when the data "
+        "say little beside the prior."
+    ),
+    "prior_sensitive": _PRIOR_SENSITIVE._replace(
+        fact=f"{_PRIOR_SENSITIVE.fact}; the likelihood sensitivity is not known."
+    ),
+    "unreliable_scaling": Diagnostic(
+        "unreliable_weights",
+        "A few draws carry most of the weight behind {field}, so it may be far off for {names}.",
+        "Scale only the top-level priors, with --log-prior, or refit with the other prior.",
+        legend="unreliable weights: the figure may be far off",
     ),
     "baseline_unmatched": Diagnostic(
         "baseline_unmatched",

@@ -66,13 +66,21 @@ GATES = {
     "contrast --rank": (["a", "b"], {"rank": True}),
     "transform": (["c = a + b"], {}),
     "update": (["a"], {"log_likelihood": "a / 10"}),
+    "loo": (["[a, b] / 10"], {}),
+    "sensitivity": (["a"], {"log_prior": "b"}),
     "check": (["a"], {}),
 }
+REFUSE_WEIGHTS = ("loo", "sensitivity")
 ALWAYS = 'name != "fail"'  # a status, and so a label that every rule knows
 
 
 def frame_of(fit):
     return pl.DataFrame({name: values.ravel() for name, values in fit.items()})
+
+
+def gates_for(fit):
+    refusing = REFUSE_WEIGHTS if ".log_weight" in fit else ()
+    return {gate: given for gate, given in GATES.items() if gate not in refusing}
 
 
 def as_flags(options):
@@ -96,7 +104,7 @@ def test_each_fault_fails_check_and_every_gate_until_it_is_allowed(fault):
     draws = postsum.load(frame_of(change(healthy(0))))
     assert code in {notice.code for notice in postsum.check(draws).notices}
     assert not postsum.check(draws)
-    for gate, (quantities, options) in GATES.items():
+    for gate, (quantities, options) in gates_for(change(healthy(0))).items():
         command = getattr(postsum, gate.split()[0])
         report = command(draws, *quantities, require=ALWAYS, **options)
         (rule,) = report.requirements
@@ -104,6 +112,21 @@ def test_each_fault_fails_check_and_every_gate_until_it_is_allowed(fault):
         others = [blocking for blocking in rule.blocked_by if blocking != code]
         assert not command(draws, *quantities, require=ALWAYS, allow=others, **options), gate
         assert command(draws, *quantities, require=ALWAYS, allow=[*others, code], **options), gate
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_in_one_named_fit_fails_every_gate_and_names_it(fault):
+    change, code = FAULTS[fault]
+    broken = change(healthy(0))
+    fits = postsum.load({"sound": frame_of(healthy(1)), "broken": frame_of(broken)})
+    assert not postsum.check(fits)
+    gates = gates_for(broken) | {"prob": (["a[fit=sound] > 0"], {})}
+    for gate in gates.keys() - {"update"}:
+        quantities, options = gates[gate]
+        report = getattr(postsum, gate.split()[0])(fits, *quantities, require=ALWAYS, **options)
+        assert code in report.requirements[0].blocked_by, gate
+        said = {notice.code: notice.message for notice in report.notices}[code]
+        assert ("In fit broken" in said, "In fit sound" in said) == (True, False), gate
 
 
 FILES = {
@@ -145,7 +168,7 @@ def test_no_gate_passes_a_fit_that_check_fails(run, write, seed, faults, limits)
     is_trusted = postsum.check(file, **limits).passed
     assert run("check", file, as_flags(limits)).status == 1 - is_trusted
     assert is_trusted or faults or limits
-    for gate, (quantities, options) in GATES.items():
+    for gate, (quantities, options) in gates_for(fit).items():
         name, options = gate.split()[0], options | limits | {"require": ALWAYS}
         report = getattr(postsum, name)(file, *quantities, **options)
         outcome = run(name, file, quantities, as_flags(options), "--json")
