@@ -34,7 +34,9 @@ class Input(NamedTuple):
     fits: Mapping[str, "Input"] = {}
 
     def as_dict(self) -> dict[str, Any]:
-        return self._asdict() | {"fits": {name: fit.as_dict() for name, fit in self.fits.items()}}
+        facts = self._asdict()
+        fits = {name: fit.as_dict() for name, fit in facts.pop("fits").items()}
+        return facts | {"fits": fits} if fits else facts
 
     @classmethod
     def of_fits(cls, fits: Mapping[str, "Input"]) -> "Input":
