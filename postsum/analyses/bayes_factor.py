@@ -1,5 +1,7 @@
 """Bayes factors for `prob`: how far the data moved the odds of each event."""
 
+from operator import attrgetter
+
 import numpy as np
 
 from postsum.analyses.priors import prior_within
@@ -82,14 +84,16 @@ def _odds(probability: Floats, ess: Floats, is_exact: bool) -> Bounded:
     return Bounded(*(share / (1 - share) for share in (probability, *bounds)))
 
 
-def _density(block: Block) -> Bounded:
-    return density_at(block.sample, block.full(0))
-
-
-_AT_ZERO: dict[str, Measure] = {
-    "density": lambda block: np.column_stack(block.once(_density)),
+_PRIOR_AT_ZERO: dict[str, Measure] = {
+    "density": lambda block: np.column_stack(density_at(block.sample, block.full(0))),
     "has_mass": lambda block: has_mass_at(block.sample, 0).astype(float),
+}
+_POSTERIOR_AT_ZERO: dict[str, Measure] = {
     "is_atom": lambda block: (is_atom(block.sample, 0) | block.sample.is_whole).astype(float),
+    "farthest": lambda block: np.fmax(-block.sample.quantile(0.01), block.sample.quantile(0.99)),
+}
+_IN_DETAIL: dict[str, Measure] = {
+    "density": lambda block: np.column_stack(density_at(block.sample, block.full(0), detail=1))
 }
 
 
@@ -99,10 +103,18 @@ def _savage_dickey(
     """Which events are a point of a continuous prior, and the ratio of the densities there."""
     if not any(event.distance for event in posterior.events.parts):
         return np.zeros(len(rows), bool), Bounded(*np.full((3, len(rows)), np.nan))
-    new, old = (fit.measure_beside(lambda e: e.distance, _AT_ZERO) for fit in (posterior, prior))
+    distance = attrgetter("distance")
+    old = prior.measure_beside(distance, _PRIOR_AT_ZERO)
+    new = posterior.measure_beside(distance, _POSTERIOR_AT_ZERO)
     is_point = (twins >= 0) & (old["has_mass"][twins] == 0)
     is_point &= (new["is_atom"][rows] == 0) | (posterior.figures["probability"][rows] == 0)
-    return is_point, ratio(Bounded(*new["density"][rows].T), Bounded(*old["density"][twins].T))
+
+    # A spike of the prior is in the posterior too, even if too few draws fall there to show it.
+    *before, detail = old["density"][twins].T
+    units = new["farthest"]
+    units[rows] = np.fmin(units[rows], detail)
+    after = posterior.measure_beside(distance, _IN_DETAIL, units)["density"] / units[:, None]
+    return is_point, ratio(Bounded(*after[rows, :3].T), Bounded(*before))
 
 
 def _ordered_mean(block: Block) -> Floats:

@@ -79,19 +79,27 @@ class Probabilities:
         return measure(self.draws, quantity, wanted, self._condition.layout)
 
     def measure_beside(
-        self, pick: Callable[[Event], Quantity | None], wanted: Mapping[str, Measure]
+        self,
+        pick: Callable[[Event], Quantity | None],
+        wanted: Mapping[str, Measure],
+        units: Floats | None = None,
     ) -> Figures:
-        """Fields of a quantity that some events have, such as their magnitude; else null."""
+        """Fields of a quantity that some events have, such as their magnitude; else null.
+
+        With `units`, each event's quantity is divided by its own.
+        """
         picked = [part.event and pick(part.event) for part in self.events.parts]
         nothing = constant(0, "")
         joined, offsets = _distinct([quantity or nothing for quantity in picked])
-        figures = self._measure(joined, wanted)
         rows = np.concatenate(
             [
                 offset + np.arange(part.size) if quantity else np.full(part.size, -1)
                 for part, quantity, offset in zip(self.events.parts, picked, offsets, strict=True)
             ]
         )
+        if units is not None:
+            joined = _in_units(joined, rows[rows >= 0], units[rows >= 0])
+        figures = self._measure(joined, wanted)
         beside = {name: figures[name][rows] for name in wanted}
         beside["name"] = text_column(joined.names())[rows]
         for values in beside.values():
@@ -152,6 +160,14 @@ class Probabilities:
         own, operands = self.figures["indicator_ess"], self.figures["operand_ess"]
         fallback = np.nan_to_num(operands, nan=everything) * min(1, meeting / everything)
         return np.where(np.isnan(own), fallback, own)
+
+
+def _in_units(quantity: Quantity, rows: Ints, units: Floats) -> Quantity:
+    divisors = np.ones((quantity.size, 1))
+    divisors[rows, 0] = units
+    return quantity._replace(
+        compute=lambda draws, own: quantity.compute(draws, own) / divisors[own], columns=None
+    )
 
 
 def _distinct(quantities: Sequence[Quantity]) -> tuple[Quantity, list[int]]:

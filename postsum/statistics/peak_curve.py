@@ -61,10 +61,10 @@ _STEP_COUNTS = np.array([7, 10, 16, 24, 40, 64])
 _STEPS_PER_ROOT = 1.2  # of the effective draws
 _COUNT_RANGE = 0.1, 1e12  # of a step, which keeps the equations solvable
 _CURVE_POINTS = 257
-_EDGE_DRAWS = 8
-_WIDEST_EDGE = 0.05
+_EDGE_DRAWS = 16
+_WIDEST_EDGE = 0.08
 _EDGE_DOUBT = 1.5  # standard errors of the draws beyond a place
-_STEEP_RISE = 0.4  # in log density
+_SLIGHT_FALL, _STEEP_RISE = 0.11, 0.4  # in log density
 
 
 class Tops(NamedTuple):
@@ -154,16 +154,18 @@ def _top(curves: Floats, shares: Floats, counts: Floats) -> tuple[Floats, Floats
     """The place and the height of each curve's top.
 
     Near its ends a curve rests on few draws, so the hill is chosen by a lower bound. Nor can the
-    last few show whether a density holds up to its bound or falls just before. So a top stays
-    that far inside, unless the curve rises steeply, as to an infinite peak.
+    last few show whether a density holds up to its bound or falls just before. So a top moves
+    in past them while that costs little height, unless the curve rises as to an infinite peak.
     """
     floors = curves - _EDGE_DOUBT / np.sqrt(counts[:, None] * np.minimum(shares, 1 - shares))
     rises = np.diff(curves) > 0
     hills = np.pad(np.cumsum(rises[:, 1:] & ~rises[:, :-1], axis=1), ((0, 0), (1, 1)), "edge")
     on_hill = np.where(hills == pick(hills, floors.argmax(axis=1))[:, None], curves, -np.inf)
-    top = np.concatenate([[0], shares[1:-1], [1]])[on_hill.argmax(axis=1)]
+    top, highest = shares[on_hill.argmax(axis=1)], on_hill.max(axis=1)
 
     edge = np.fmin(_EDGE_DRAWS / counts, _WIDEST_EDGE)
-    inside, further_in = (top.clip(edge * times, 1 - edge * times) for times in (1, 2))
-    height, lower = (pick(curves, shares[:-1].searchsorted(own)) for own in (inside, further_in))
-    return np.where(on_hill.max(axis=1) - lower > _STEEP_RISE, np.rint(top), inside), height
+    inside = top.clip(edge, 1 - edge)
+    height = pick(curves, shares[:-1].searchsorted(inside))
+    is_about_as_high = on_hill > highest[:, None] - _SLIGHT_FALL
+    place = shares[np.where(is_about_as_high, abs(shares - inside[:, None]), 1).argmin(axis=1)]
+    return np.where(highest - height > _STEEP_RISE, np.rint(top), place), height

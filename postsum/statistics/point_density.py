@@ -1,9 +1,10 @@
 """The density at a point, with 95% Monte Carlo bounds, for the Savage-Dickey ratio."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from postsum.arrays import Bools, Floats
-from postsum.statistics.bounds import Bounded
 from postsum.statistics.chains import FEWEST_PER_CHAIN
 from postsum.statistics.continuum import Continuum
 from postsum.statistics.ess import ess
@@ -12,6 +13,7 @@ from postsum.statistics.peaks import FEW_VALUES, value_shares
 from postsum.statistics.sample import Sample, pick, search_rows
 
 _WIDEST_REACH = 0.4  # the share of the draws that the first window holds on its fuller side
+_INWARD = 15  # or so many times the draws beyond the point
 _CLOSER = 1 / 3
 _MOST_HALVINGS = 30
 _FEWEST_IN_WINDOW = 15  # effective draws
@@ -19,7 +21,7 @@ _FEWEST_VALUES = 5  # in a window: within a rounding cell there is no shape
 _MISFIT = 2.7  # standard errors
 # Standard errors, for three curves whose bounds are pooled. The first stands alone at a bound, and
 # gets more than 1.96 since the same draws chose its window.
-_MARGINS = np.array([[2.2], [1.8], [1.8]])
+_MARGINS = np.array([[2.35], [1.8], [1.8]])
 _CLEAR_CUSP = 5.0  # the fall in deviance
 _PERHAPS_SHARPER, _CLEARLY_SHARPER = 2.5, 7.0  # the fall from a cusp to a power law
 _SINGULAR_WINDOWS = 3  # a power law in so many means a density of zero or infinity
@@ -50,12 +52,29 @@ def is_atom(sample: Sample, point: float) -> Bools:
     return np.asarray(found)
 
 
-def density_at(sample: Sample, points: Floats) -> Bounded:
-    """NaN far in a tail, where the density is zero or infinite, and where no curve fits."""
+class PointDensity(NamedTuple):
+    """`detail` is the width of a feature that the window had to be narrowed to, or infinite."""
+
+    value: Floats
+    lower: Floats
+    upper: Floats
+    detail: Floats
+
+
+def density_at(sample: Sample, points: Floats, detail: float = np.inf) -> PointDensity:
+    """NaN far in a tail, where the density is zero or infinite, and where no curve fits.
+
+    `detail` is the width of a feature that is known to be there.
+    """
     continuum = Continuum.of(sample)
     room = np.maximum([points - sample.minimum, sample.maximum - points], 0)
-    widest = _widest_reach(continuum, points)
-    reach, cautious_reach = _sound_reaches(sample, continuum, points, room, widest.copy())
+    size = continuum.effective_counts(np.tile([0.0, 1.0], (sample.rows, 1)))[:, 0]
+    widest = np.fmin(room, _reach(continuum, points, np.full(sample.rows, _WIDEST_REACH)))
+    beyond = _draws_beyond(sample, continuum, points, widest)
+    # In a tail, the many draws far from the point would outvote the few that are near it.
+    share = np.fmin(_WIDEST_REACH, _INWARD * np.maximum(beyond, _FEWEST_BEYOND) / size)
+    first_reach = np.minimum(_reach(continuum, points, share), detail)
+    reach, cautious_reach = _sound_reaches(sample, continuum, points, room, first_reach.copy())
     window = np.fmin(room, reach)
     histogram = Histogram(continuum, points, *window)
     smooth, cusp = histogram.fit(SMOOTH), histogram.fit(CUSP)
@@ -72,21 +91,21 @@ def density_at(sample: Sample, points: Floats) -> Bounded:
     # Priors have sharp peaks that the draws may not show, but hardly ever sharp dips.
     lower = np.min(heights - np.where(is_sharp, margins, margins[0]), axis=0)
 
-    beyond = np.minimum(
-        _draws_beyond(sample, continuum, points, window),
-        _draws_beyond(sample, continuum, points, np.fmin(room, widest)),
-    )
-    size = continuum.effective_counts(np.tile([0.0, 1.0], (sample.rows, 1)))[:, 0]
+    beyond = np.minimum(beyond, _draws_beyond(sample, continuum, points, window))
     has_enough = beyond >= np.minimum(_FEWEST_BEYOND, _SHARE_BEYOND * size)
     # A tail that only just has enough often has them by luck, and is really thinner.
     lower -= np.log1p((_FEWEST_BEYOND / beyond) ** 2)
     is_known = has_enough & np.isfinite(reach + lower + upper)
     height = height.clip(lower, upper)
-    return Bounded(*np.exp(np.where(is_known, [height, lower, upper], np.nan)))
+    found = np.exp(np.where(is_known, [height, lower, upper], np.nan))
+    return PointDensity(
+        found[0], found[1], found[2], np.where(reach < first_reach, 2 * reach, np.inf)
+    )
 
 
-def _widest_reach(continuum: Continuum, points: Floats) -> Floats:
-    shares = continuum.cdf(points[:, None]) + np.array([-_WIDEST_REACH, _WIDEST_REACH])
+def _reach(continuum: Continuum, points: Floats, share: Floats) -> Floats:
+    """How far a window reaches that holds this share of the draws on its fuller side."""
+    shares = continuum.cdf(points[:, None]) + np.outer(share, [-1, 1])
     distances = abs(continuum.quantile(shares) - points[:, None])
     return np.asarray(np.min(distances, axis=1, where=(shares > 0) & (shares < 1), initial=np.inf))
 

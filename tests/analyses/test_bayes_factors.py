@@ -161,3 +161,26 @@ def test_draws_before_an_update_are_its_prior():
     found = row(postsum.prob(updated, "x == 0", prior_draws={"x": x}))
     truth = stats.norm(0.5, np.sqrt(0.5)).pdf(0) / stats.norm.pdf(0)
     assert found["bayes_factor"] == pytest.approx(truth, rel=0.1)
+
+
+def test_a_priors_spike_counts_where_few_posterior_draws_show_it():
+    """A tenth of the prior is N(0, 0.05), the rest N(0, 3). One observation of 3 has SD 1."""
+    size, sds = (1000, 40), np.array([0.05, 3])
+    evidence = [0.1, 0.9] * stats.norm.pdf(3, scale=np.hypot(sds, 1))
+    shrunk = sds**2 / (sds**2 + 1)
+    part = generator(1).choice(2, size, p=evidence / evidence.sum())
+    after = 3 * shrunk[part] + np.sqrt(shrunk[part]) * normal(2, size)
+    before = sds[generator(3).choice(2, size, p=[0.1, 0.9])] * normal(4, size)
+    report = postsum.prob({"b": after}, "b == 0", prior_draws={"b": before})
+    truth = stats.norm.pdf(3) / evidence.sum()
+    is_missed = (truth < report["bayes_factor_lower"]) | (report["bayes_factor_upper"] < truth)
+    assert is_missed.sum() <= 1
+
+
+@pytest.mark.parametrize("unit", [1e-100, 1e100])
+def test_no_factor_depends_on_the_unit(unit):
+    def factor(unit):
+        data, prior = {"d": unit * (normal(1) + 1)}, {"d": unit * 2 * normal(2)}
+        return postsum.prob(data, "d == 0", prior_draws=prior)["bayes_factor"]
+
+    assert factor(unit) == pytest.approx(factor(1))

@@ -38,7 +38,7 @@ def drawn(distribution):
     ids=["tail", "Cauchy", "cusp", "bound", "upper", "near", "spike", "rounded", "repeats"],
 )
 def test_the_bounds_cover_the_density(values, truth):
-    value, lower, upper = at_zero(values)
+    value, lower, upper, _ = at_zero(values)
     assert np.mean((lower < truth) & (truth < upper)) >= 0.9
     assert np.nanmedian(value) == pytest.approx(truth, rel=0.12)
     assert np.nanmedian(upper / lower) < 3.5
@@ -46,7 +46,7 @@ def test_the_bounds_cover_the_density(values, truth):
 
 def test_weights_move_the_density():
     x = normal(size=(20_000, 1))
-    value, lower, upper = at_zero(x, np.exp(x[:, 0]))
+    value, lower, upper, _ = at_zero(x, np.exp(x[:, 0]))
     assert lower < stats.norm.pdf(1) < upper
     assert value == pytest.approx([stats.norm.pdf(1)], rel=0.06)
 
@@ -55,7 +55,7 @@ def test_autocorrelation_widens_the_bounds():
     from scipy.signal import lfilter
 
     slow = lfilter([np.sqrt(1 - 0.95**2)], [1, -0.95], normal(size=MANY), axis=0)
-    _, lower, upper = at_zero(1.5 + slow)
+    _, lower, upper, _ = at_zero(1.5 + slow)
     assert np.mean((lower < stats.norm.pdf(1.5)) & (stats.norm.pdf(1.5) < upper)) >= 0.9
 
 
