@@ -26,7 +26,14 @@ matrix: .venv/.dev
 	$(BIN)/python benchmarks/matrix.py $(ARGS)
 
 calibrate: .venv/.dev
+	@printf '| Figure | Measured | Target |\n|---|--:|---|\n'
+	@$(MAKE) --silent --keep-going --jobs 2 $(addprefix calibrate-,shapes errors factors parts)
+
+calibrate-errors: .venv/.dev
 	$(BIN)/python benchmarks/calibration.py
+
+calibrate-%: .venv/.dev
+	$(BIN)/python benchmarks/calibrate_estimators.py $*
 
 fuzz: .venv/.dev
 	$(BIN)/python -m tests.fuzz readers 600

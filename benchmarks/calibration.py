@@ -1,4 +1,4 @@
-"""Do the errors, the mode and the notices mean what they say? Simulated fits with known answers.
+"""Do the errors and the verdict mean what they say? Simulated fits with known answers.
 
 Run with `make calibrate`. It exits 1 if a figure is outside its target.
 """
@@ -22,7 +22,8 @@ def record(figure, value, low=-np.inf, high=np.inf, style=".1%"):
         f"{word} {end:{style}}" for word, end in (("from", low), ("to", high)) if abs(end) < 9
     ]
     results.append(low <= value <= high)
-    print(f"| {figure} | {value:{style}} | {' '.join(bounds)} |{'' if results[-1] else ' MISSED'}")
+    line = f"| {figure} | {value:{style}} | {' '.join(bounds)} |"
+    print(line if results[-1] else f"{line} MISSED", flush=True)
 
 
 def simulated(distribution, rho, fits=FITS):
@@ -30,8 +31,6 @@ def simulated(distribution, rho, fits=FITS):
     normal = autoregressive(random, rho, (fits, CHAINS, DRAWS)).reshape(fits, -1).T
     if distribution.dist.name == "norm":
         return distribution.mean() + distribution.std() * normal
-    if isinstance(distribution.dist, stats.rv_discrete):
-        return np.searchsorted(distribution.cdf(np.arange(1000)), stats.norm.cdf(normal))
     return distribution.ppf(stats.norm.cdf(normal))
 
 
@@ -74,57 +73,6 @@ def weighted_coverage(rho):
     ]
     share = covered(pl.concat(frames), "mean", "mcse_mean", 0.5)
     record(f"Weighted mean: autocorrelation {rho}", share, 0.92, 0.98)
-
-
-def modes():
-    known = {
-        "normal": (stats.norm(), 0),
-        "gamma(2)": (stats.gamma(2), 1),
-        "exponential": (stats.expon(), 0),
-        "lognormal": (stats.lognorm(1), np.exp(-1)),
-        "beta(2, 8)": (stats.beta(2, 8), 1 / 8),
-        "t(3)": (stats.t(3), 0),
-    }
-    errors = []
-    for name, (distribution, mode) in known.items():
-        found = postsum.summarize(loaded(distribution.rvs((4000, 1000), random)), stats="map")
-        errors.append(np.mean(abs(found["map"] - mode)) / distribution.std())
-        record(f"Error of `map` in SDs: {name}", errors[-1], style=".3f")
-    record("Error of `map` in SDs: mean of the six", np.mean(errors), high=0.045, style=".3f")
-    is_narrow = random.random((4000, 1000)) < 0.35
-    mixture = np.where(
-        is_narrow,
-        5 + 0.3 * random.standard_normal(is_narrow.shape),
-        random.standard_normal(is_narrow.shape),
-    )
-    found = postsum.summarize(loaded(mixture), stats="map")["map"]
-    record("`map` finds the higher, lighter peak of a mixture", np.mean(abs(found - 5) < 0.2), 0.99)
-
-
-def alarm_rates(values):
-    report = postsum.summarize(loaded(values), method="hdi")
-    flagged = {notice.code: len(notice.names) / len(report) for notice in report.notices}
-    return {code: flagged.get(code, 0) for code in ("heavy_tail", "multimodal")}
-
-
-def alarms():
-    healthy = {
-        "normal": stats.norm(),
-        "gamma(2)": stats.gamma(2),
-        "gamma(0.5)": stats.gamma(0.5),
-        "beta(2, 8)": stats.beta(2, 8),
-        "beta(1, 1)": stats.uniform(),
-        "Poisson(3)": stats.poisson(3),
-        "Poisson(500)": stats.poisson(500),
-    }
-    for name, distribution in healthy.items():
-        for code, rate in alarm_rates(simulated(distribution, 0.3)).items():
-            record(f"False `{code}`: {name}", rate, high=0.01)
-    record(
-        "`heavy_tail` on a Cauchy", alarm_rates(simulated(stats.cauchy(), 0.3))["heavy_tail"], 0.9
-    )
-    peaks = simulated(stats.norm(), 0.3) + 4 * random.integers(2, size=(CHAINS * DRAWS, FITS))
-    record("`multimodal` on equal peaks 4 SDs apart", alarm_rates(peaks)["multimodal"], 0.9)
 
 
 def fit_with_ess(variables, ess, chains=CHAINS):
@@ -177,12 +125,9 @@ def verdicts():
 
 
 if __name__ == "__main__":
-    print("| Figure | Measured | Target |\n|---|--:|---|")
     for rho in (0.3, 0.8):
         coverage("normal", stats.norm(), rho)
         coverage("gamma(2)", stats.gamma(2), rho)
         weighted_coverage(rho)
-    modes()
-    alarms()
     verdicts()
     sys.exit(not all(results))
