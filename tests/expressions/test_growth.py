@@ -55,6 +55,12 @@ def test_a_recurrence_of_events_keeps_few_operands():
     assert report["probability"] == pytest.approx((X[:, :3] > 0).mean(axis=0))
 
 
+def test_a_joint_event_that_is_broadcast_is_judged_once():
+    steps = [f"e{n} = e{n - 1} and any(e{n - 1})" for n in range(1, 5)]
+    report = postsum.prob({"x": X[:100]}, "e4[1]", let=["e0 = x > 1", *steps])
+    assert report["probability"] == pytest.approx(np.mean(X[:100, 0] > 1))
+
+
 def test_a_reduction_that_many_claims_spell_is_computed_once():
     claims = ", ".join(f"x0[{n}] - mean(x0)" for n in range(1, 200))
     passes, found = passes_and_result(f"[{claims}]")

@@ -169,11 +169,12 @@ def as_joint_event(result: Quantity, parts: Sequence[Quantity], runs: Runs | Non
 
 def _across(operand: Operand, elements: int, runs: Runs) -> Operand:
     def worst(figures: Array, operation: np.ufunc, rows: Ints) -> Array:
-        points, groups = np.divmod(rows, len(runs.sizes))
+        distinct, copies = np.unique(rows, return_inverse=True)
+        points, groups = np.divmod(distinct, len(runs.sizes))
         sizes = runs.sizes[groups]
         members = np.repeat(points * elements, sizes) + runs.members_of(groups)
         own = operand.worst(figures, operation, members)
-        return operation.reduceat(own, np.cumsum(sizes) - sizes)
+        return operation.reduceat(own, np.cumsum(sizes) - sizes)[copies]
 
     return operand._replace(worst=worst)
 
