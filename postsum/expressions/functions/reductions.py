@@ -24,11 +24,11 @@ from postsum.expressions.functions.reducers import Reducer
 from postsum.expressions.logic import operands_of
 from postsum.expressions.quantity import Event, Operand, Quantity, concatenated, fits_of, inherited
 from postsum.expressions.shape import Runs, Shape, listing
-from postsum.workspace import Workspace
+from postsum.workspace import MEMORY_BYTES, Workspace
 
 T = TypeVar("T")
 
-_MOST_SORTED = 2**22  # values of one group that are sorted in memory
+_MOST_SORTED = 2**21  # values of one group that are sorted in memory
 _FEW_BLOCKS = 100
 _DEPTH = 4
 
@@ -121,7 +121,10 @@ class _Reduction:
             return self._reducer.start(by_draw.take(batch).T[None])
 
         blocks = draws.workspace.map(block, batches(size, draws.count))
-        by_draw = transposed(blocks, draws.count, Workspace(threads=1))
+        space = Workspace(threads=1)  # whose file goes as soon as this group is done
+        if 8 * size * draws.count > MEMORY_BYTES:
+            space.reserve(MEMORY_BYTES)  # no use in holding a part of it
+        by_draw = transposed(blocks, draws.count, space)
         return np.hstack(
             list(draws.workspace.map(of_draws, batches(draws.count, size, _MOST_SORTED)))
         )
