@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -25,7 +25,8 @@ class Dimension:
     """`origins` are the dimensions that this one was taken from or has been paired with.
 
     A typed list and the rows of a table are `positional`. A dimension that `shows_name` is spelled
-    `x=0` in a row's name, as a grid's are, and `place` orders the dimensions of a grid.
+    `x=0` in a row's name, as a grid's are, and `place` orders the dimensions of a grid. The labels
+    of one that `keeps_order` are in the order of a table's rows.
     """
 
     labels: Sequence[str]
@@ -34,6 +35,7 @@ class Dimension:
     positional: bool = False
     shows_name: bool = False
     place: int = 0
+    keeps_order: bool = False
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -108,7 +110,11 @@ class Dimension:
     @lazy
     def pairing_order(self) -> Ints:
         """The positions as a list pairs with them: theta[2] comes before theta[10]."""
-        return self.by_number[1] if self.is_consecutive else np.arange(len(self))
+        return (
+            self.by_number[1]
+            if self.is_consecutive and not self.keeps_order
+            else np.arange(len(self))
+        )
 
     @lazy
     def running_order(self) -> Ints:
@@ -131,7 +137,7 @@ class Dimension:
         if len(positions) == len(self):
             return self
         labels = [self.labels[position] for position in positions.tolist()]
-        return Dimension(labels, self.name, self.origins, False, self.shows_name, self.place)
+        return replace(self, labels=labels, positional=False)
 
     def label_hint(self, wanted: str, others: Sequence[str] = ()) -> str:
         is_number = WHOLE_NUMBER.fullmatch(wanted)

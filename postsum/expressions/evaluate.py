@@ -99,7 +99,7 @@ class _Evaluator:
 
     def _text(self, node: Node, parts: list[Quantity]) -> Quantity:
         raise PostsumError(
-            "Quoted text is a class label, and can only be compared with a text variable.",
+            "Quoted text is a class label, and can only be compared with text, by == or !=.",
             'Write student == "girl". For a variable with an unusual name, use backticks.',
         )
 

@@ -162,6 +162,8 @@ def tabulated(dimensions: Sequence[Dimension], table: Ints) -> Axes:
 
 def axes_of(labels: Sequence[Label], names: Sequence[str], array: str) -> Axes:
     """From the labels of an array's elements, and its dimensions' names if it has any."""
+    if not labels:
+        raise PostsumError(f"There are no elements in {array}.")
     if isinstance(labels, Crossed):
         columns, table = list(labels.axes), None
     else:

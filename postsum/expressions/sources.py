@@ -7,7 +7,7 @@ import numpy as np
 
 from postsum.arrays import Floats, Ints, lazy
 from postsum.draws.draws import Draws
-from postsum.draws.names import FixedArray, Names, is_reported
+from postsum.draws.names import FixedArray, Names, StoredArray, is_reported
 from postsum.errors import PostsumError
 from postsum.expressions.dimension import ROW, Dimension
 from postsum.expressions.levels import Levels
@@ -15,6 +15,8 @@ from postsum.expressions.patterns import Patterns
 from postsum.expressions.quantity import Place, Quantity, fixed, placed_in, spelled_as, stored
 from postsum.expressions.shape import Axes, Shape, axes_of, first_appearances
 from postsum.text import counted, number_label
+
+_ROW_NUMBER = "row"  # the role of a column such as `.row`
 
 
 class FitSource:
@@ -30,20 +32,28 @@ class FitSource:
         if name in self.names.column_of:
             return self.columns(np.array([self.names.column_of[name]]), Shape())
         if name in self.names.array_columns and name not in self._arrays:
-            columns, labels, dimensions = self.names.array(name)
-            shape = Shape(axes_of(labels, dimensions, name))
-            self._arrays[name] = self.columns(np.array(columns), shape)
+            array = self.names.array(name)
+            self._arrays[name] = self.columns(
+                np.array(array.columns), Shape(self._axes(name, array))
+            )
         return self._arrays.get(name) if name in self.names else None
 
     def extra(self, name: str) -> Quantity | None:
         """A describing column, or a variable of another group."""
         if name not in self._arrays and (array := self.names.extra(name)):
             if isinstance(array, FixedArray):
-                self._arrays[name] = fixed_array(name, array)
+                self._arrays[name] = fixed_array(name, array, self._axes(name, array))
             else:
-                shape = Shape(axes_of(array.labels, array.dimensions, name))
+                shape = Shape(self._axes(name, array))
                 self._arrays[name] = drawn(name, np.array(array.columns), shape)
         return self._arrays.get(name)
+
+    def _axes(self, name: str, array: StoredArray | FixedArray) -> Axes:
+        """A long file that numbers its rows was made from a table, and pairs in that order."""
+        own = axes_of(array.labels, array.dimensions, name)
+        if _ROW_NUMBER not in self.names.extras.consumed.values():
+            return own
+        return Axes(tuple(replace(d, keeps_order=True) for d in own.dimensions), own.table)
 
     def check_complete(self, name: str, found: Quantity, index: str = "") -> None:
         """Refuse what was found under a name if one of several fits lacks it."""
@@ -97,9 +107,7 @@ def levels_of(name: str, array: FixedArray) -> Levels | None:
 
 
 def fixed_array(name: str, array: FixedArray, own: Axes | None = None) -> Quantity:
-    if not len(array.values):
-        raise PostsumError(f"{name} has no elements.")
-    shape = Shape(axes_of(array.labels, array.dimensions, name) if own is None else own)
+    shape = Shape(own or axes_of(array.labels, array.dimensions, name))
     quantity = fixed(array.values, shape, spelled_as(name, shape)).named(name)
     if len(missing := np.flatnonzero(np.isnan(array.values))):
         raise PostsumError(
@@ -129,10 +137,7 @@ class DataSource:
 
     def column(self, name: str) -> Quantity:
         if name not in self._found:
-            array = self.arrays[name]
-            self._found[name] = fixed_array(
-                name, array, self.axes(name) if len(array.values) else None
-            )
+            self._found[name] = fixed_array(name, self.arrays[name], self.axes(name))
         return self._found[name]
 
 

@@ -1,6 +1,7 @@
 """What xarray cannot vouch for: unnamed and ragged dimensions, data, names and errors."""
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy import special, stats
 
@@ -32,6 +33,7 @@ DATA = {
     "gap": [1, None, 2, 3],
     "jump": [2, 3, 1],
     "N": 4,
+    "none": [],
 }
 
 
@@ -120,6 +122,8 @@ def test_names_of_rows(statements, at, expected):
         ("sales + other", ["same labels", "(by market)"]),
         ("m - m[1,1:2]", ["same labels"]),
         ("sum((zero * k)[1:2], by=env)", ["same labels"]),
+        ("sum(none)", ["no elements"]),
+        ('env > "neg"', ["== or !="]),
         ("v * k", ["same labels", "u[subj]"]),
         ("mean(sales, over=regoin)", ["no dimension 'regoin'", "Did you mean region?", "^^^"]),
         ("sales[regoin=EU]", ["no dimension 'regoin'", "Did you mean region?"]),
@@ -180,6 +184,14 @@ def test_a_pattern_in_backticks_is_an_array():
     quantities = "sum(`V*` * [1, 10])", "`b[Days Subject:*]`[s] + 0", "mean(`b[Days Subject:*]`)"
     report = postsum.summarize(draws, *quantities, data={"s": [9]}, stats="mean")
     assert report["mean"].tolist() == [21, 5, 4]
+
+
+def test_a_long_file_pairs_in_the_order_of_its_rows():
+    long = {"x": [3, 2, 1] * 30, ".row": [1, 2, 3] * 30, ".draw": np.repeat(np.arange(1, 31), 3)}
+    draws = pl.DataFrame(long | {".epred": np.tile([30, 20, 10], 30) + normal(size=90) / 100})
+    same = ".epred - y", ".epred - [30, 20, 10]", ".epred - 10 * x", ".epred[k] - 10 * k"
+    report = postsum.summarize(draws, *same, data={"y": [30, 20, 10], "k": [1, 3, 2]})
+    assert report["mean"] == pytest.approx(np.zeros(12), abs=0.1)
 
 
 def test_ragged_arrays():
