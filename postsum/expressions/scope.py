@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -82,7 +83,9 @@ class Scope:
     def define(self, name: str, quantity: Quantity) -> Quantity:
         if name in _CONSTANTS or self.knows(name):
             self.calls.clear()
-        self._defined[name] = quantity._replace(columns=None).named(name).remembered()
+        # Quantities are told apart by their `compute`, so a second name needs its own.
+        own = quantity._replace(compute=partial(quantity.compute), columns=None)
+        self._defined[name] = own.named(name).remembered()
         return self._defined[name]
 
     def stream_key(self, statement: str) -> str:

@@ -254,3 +254,8 @@ def test_a_nan_that_does_not_reach_the_event_is_neither_skipped_nor_noticed():
 def test_a_derived_quantity_gets_notices():
     report = postsum.summarize({"x": normal()}, "log(x)")
     assert (row(report)["mean"], codes(report)) == (None, {"not_finite"})
+
+
+def test_two_names_for_one_quantity_each_name_their_magnitude():
+    report = postsum.prob({"x": normal()}, "d > 0", "e > 1", let=["d = 2 * x", "e = d"])
+    assert report["quantity"].tolist() == ["d", "e"]
