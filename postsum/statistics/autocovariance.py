@@ -73,8 +73,8 @@ class Flags(NamedTuple):
         own, following = np.ascontiguousarray(self.words[:, :-1]), self.words[:, 1:].copy()
         both = ((own >> lags) | (following << (SHORT_LAGS - lags))) & own
         products = np.einsum("lvw->vl", np.bitwise_count(both), dtype=float)
-        centred: Floats = products + self.centring[:, first:stop]
-        return centred / (self.means.shape[1] * self.draws)
+        centred = products + self.centring[:, first:stop]
+        return np.asarray(centred / (self.means.shape[1] * self.draws))
 
 
 def at_every_lag(chains: Array) -> Floats:
