@@ -9,13 +9,14 @@ from postsum.analyses.tabulate import Outcome, summary_fields, tabulate
 from postsum.arrays import Floats, Ints, batches
 from postsum.commands import Transform
 from postsum.draws.draws import Draws, Fit
-from postsum.draws.names import WEIGHT_COLUMNS, Names, array_of, element_name
+from postsum.draws.names import WEIGHT_COLUMNS, Names, StoredArray, element_name
+from postsum.draws.saved import SAVED_COLUMN
 from postsum.draws.several import SeveralNames
 from postsum.engine.block import Layout
 from postsum.engine.measure import measure
 from postsum.errors import PostsumError, suggestion
 from postsum.expressions import functions
-from postsum.expressions.quantity import FIRST, Quantity, stored
+from postsum.expressions.quantity import Quantity, stored
 from postsum.expressions.shape import listing
 from postsum.fields import FIELDS
 from postsum.options import CheckLimits
@@ -97,22 +98,31 @@ def with_columns(draws: Draws, quantities: list[Quantity]) -> Draws:
     added = joined(derived)
     new_names = added.names()
     for name in new_names:
-        if name in draws.names.column_of or name in (*RESERVED, *WEIGHT_COLUMNS):
+        if name in draws.names.column_of or name in (*RESERVED, SAVED_COLUMN, *WEIGHT_COLUMNS):
             raise PostsumError(
                 f"The saved draws would have two uses for the name {name}.",
                 "Give the new quantity another name.",
             )
     kept = np.flatnonzero([name not in WEIGHT_COLUMNS for name in draws.names.all])
-    dimensions = draws.names.dimensions | {
-        array_of(quantity.name(0)): axes
-        for quantity in derived
-        if any(axes := tuple(dimension.name for dimension in quantity.shape.dimensions))
-        if quantity.name(0)
-        == element_name(array_of(quantity.name(0)), quantity.shape.labels(FIRST)[0])
-    }
+    own = draws.names.only(kept, {})
+    names = [*own.all, *new_names]
+    arrays = own.given_arrays | _arrays_among(derived, names)
     return replace(
         draws,
-        names=Names([*(draws.names.all[column] for column in kept), *new_names], dimensions),
+        names=Names(names, own.dimensions, arrays, own.extras),
         values=_Extended(draws, kept, added),
         text_columns=frozenset(np.flatnonzero(np.isin(kept, list(draws.text_columns))).tolist()),
     )
+
+
+def _arrays_among(derived: list[Quantity], names: list[str]) -> dict[str, StoredArray]:
+    """The quantities that were given a name, with their labels and dimensions."""
+    column_of, arrays = {name: column for column, name in enumerate(names)}, {}
+    for quantity in derived:
+        labels = quantity.shape.labels(np.arange(quantity.size))
+        array = quantity.name(0).removesuffix(element_name("", labels[0]))
+        columns = [column_of.get(element_name(array, label), -1) for label in labels]
+        if labels[0] and -1 not in columns:
+            axes = tuple(dimension.name for dimension in quantity.shape.dimensions)
+            arrays[array] = StoredArray(columns, labels, axes if any(axes) else ())
+    return arrays

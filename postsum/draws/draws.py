@@ -1,5 +1,6 @@
 """The draws of one fit."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
@@ -31,12 +32,23 @@ class Run(NamedTuple):
     independent: bool = False
 
 
+class _Places(NamedTuple):
+    """As `Draws.numbers`, for an input that has none: each draw's place in its chain."""
+
+    chain_lengths: Sequence[int]
+
+    def take(self, columns: Ints) -> Floats:
+        places = np.concatenate([np.arange(1.0, length + 1) for length in self.chain_lengths])
+        return np.where(columns[:, None] == 0, places, np.nan)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Draws:
     """Chains end to end. A text variable's values are positions in `classes`.
 
     An `exact` table lists hypotheses, with their probabilities as the weights. `chain_labels` are
-    the input's own, if it gives any.
+    the input's own, if it gives any, and so are the two columns of `numbers`: each draw's within
+    its chain, and among all. Either is NaN where the input has none.
     """
 
     names: Names
@@ -51,6 +63,7 @@ class Draws:
     log_weights: Floats | None = None
     exact: bool = False
     chain_labels: Sequence[str] = ()
+    numbers: Columns | None = None
     decisions: Decisions = Decisions()  # noqa: RUF009
 
     @lazy
@@ -73,8 +86,30 @@ class Draws:
     def by_chain(self, values: Floats) -> list[Floats]:
         return np.split(values, np.cumsum(self.chain_lengths)[:-1], axis=-1)
 
-    def chain_numbers(self) -> Ints:
-        return np.repeat(np.arange(1, len(self.chain_lengths) + 1), self.chain_lengths)
+    @property
+    def chain_numbers_are_own(self) -> bool:
+        labels = self.chain_labels
+        return all(re.fullmatch(r"0|[1-9][0-9]{0,11}", label) for label in labels) and bool(labels)
+
+    def own_numbers(self) -> Columns:
+        return _Places(self.chain_lengths) if self.numbers is None else self.numbers
+
+    def keys(self) -> tuple[Ints, Ints, Ints]:
+        """Each draw's chain, iteration and number: the input's own, if they tell draws apart."""
+        lengths = self.chain_lengths
+        chains = self.chain_labels if self.chain_numbers_are_own else range(1, len(lengths) + 1)
+        places, count = _Places(lengths).take(np.arange(1))[0], np.arange(1.0, self.count + 1)
+        iterations, numbers = self.own_numbers().take(np.arange(2))
+
+        def rises(values: Floats) -> bool:
+            return bool(np.all(np.diff(values, prepend=-1)[places > 1] > 0) and values.min() >= 0)
+
+        is_numbered = rises(numbers) and len(np.unique(numbers)) == self.count
+        return (
+            np.repeat(list(map(int, chains)), lengths),
+            (iterations if rises(iterations) else places).astype(np.intp),
+            (numbers if is_numbered else count).astype(np.intp),
+        )
 
     def chain_label(self, chain: int) -> str:
         """What a message calls the chain at this position."""
@@ -85,6 +120,7 @@ class Draws:
             self,
             values=View(self.values, rows=rows),
             chain_lengths=tuple(chain_lengths),
+            numbers=View(self.own_numbers(), rows=rows),
             log_weights=None if self.log_weights is None else self.log_weights[rows],
         )
 

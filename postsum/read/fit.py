@@ -9,9 +9,11 @@ from operator import or_
 import numpy as np
 
 from postsum import limits
+from postsum.arrays import Ints
 from postsum.draws.draws import Draws, Run
 from postsum.draws.groups import WithGroups
 from postsum.draws.names import SAMPLER_COLUMNS, WEIGHT_COLUMNS, Names
+from postsum.draws.saved import Saved
 from postsum.draws.store import Stacked, View
 from postsum.errors import PostsumError
 from postsum.read.meaning.chains import in_given_chains, without_warmup
@@ -120,8 +122,20 @@ def _understood(given: Table | Opened, reading: Reading) -> Opened:
         from postsum.read.meaning.tables import open_table
 
         opened, roles = open_table(given, reading)
-        return with_weight_roles(opened, roles)
+        opened = with_weight_roles(opened, roles)
+        return opened if given.saved is None else _as_saved(opened, given.saved)
     return with_weight_roles(given, given_roles(given.names.all, given.label, reading))
+
+
+def _as_saved(opened: Opened, saved: Saved) -> Opened:
+    names = saved.restored(opened.names)
+
+    def load(columns: Ints) -> Draws:
+        draws = opened.load(columns)
+        has_labels = len(saved.chains) == len(draws.chain_lengths)
+        return replace(draws, chain_labels=saved.chains) if has_labels else draws
+
+    return opened._replace(names=names, load=load)
 
 
 def _joined(parts: list[Draws]) -> Draws:
@@ -145,6 +159,7 @@ def _joined(parts: list[Draws]) -> Draws:
         parts[0],
         values=Stacked([part.values for part in parts]),
         chain_lengths=lengths,
+        numbers=Stacked([part.own_numbers() for part in parts]),
         run=_joined_run([part.run for part in parts]),
         log_weights=np.concatenate(weights) if weights else None,
         chain_labels=labels if len(set(labels)) == len(lengths) else (),

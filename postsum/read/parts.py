@@ -15,6 +15,7 @@ from postsum.arrays import Floats, Ints
 from postsum.draws.decisions import Decisions
 from postsum.draws.draws import Draws, Run
 from postsum.draws.names import FixedArray, Label, Names
+from postsum.draws.saved import Saved
 from postsum.draws.store import ALL_ROWS, ColumnStore
 from postsum.errors import PostsumError
 from postsum.options import ReadOptions
@@ -71,6 +72,14 @@ class Table(NamedTuple):
     dimensions: Mapping[str, Label] = {}
     has_header: bool = True
     producer: str = ""
+    saved: Saved | None = None
+
+    def with_note(self, saved: Saved | None) -> "Table":
+        if saved is None:
+            return self
+        return self._replace(
+            run=saved.run, dimensions=saved.dimensions, producer="postsum", saved=saved
+        )
 
 
 class Opened(NamedTuple):

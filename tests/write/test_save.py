@@ -43,7 +43,7 @@ def test_a_save_keeps_chains_and_sampler_columns_for_other_tools(run, name):
     assert saved["o[2]"].to_numpy() == pytest.approx(
         (original["p.2"] / (1 - original["p.2"])).to_numpy()
     )
-    assert saved.width == 3 + original.width + 3
+    assert saved.width == 3 + original.width + 3 + name.endswith("csv")
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -74,7 +74,7 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(run, write, monkeypa
     def fail(*arguments):
         raise fault
 
-    monkeypatch.setattr("postsum.write.save._csv_lines", fail)
+    monkeypatch.setattr("postsum.write.save_csv._lines", fail)
     assert (
         run("transform", JUDGMENTS, "y = 2 * sigma", "--save", write("old", "saved.csv")).status
         == status

@@ -8,7 +8,7 @@ import numpy as np
 from postsum import limits
 from postsum.arrays import Ints
 from postsum.draws.decisions import Decisions, Dropped, dropped_lines
-from postsum.draws.saved import SAVED_PREFIX, parse_saved_facts
+from postsum.draws.saved import SAVED_COLUMN, SAVED_PREFIX, Saved, parse_note
 from postsum.errors import PostsumError
 from postsum.read.formats.getdist import names_beside
 from postsum.read.parts import Cells, Reading, Table
@@ -44,11 +44,9 @@ def open_delimited(lines: Lines, reading: Reading) -> Table:
             f"{lines.label} is Stan's profile file, which has timings and not draws.",
             "Keep it out of the pattern.",
         )
-    saved = next((line for line in text.comments if line.startswith(SAVED_PREFIX)), None)
-    run, dimensions = parse_saved_facts(saved and saved.removeprefix(SAVED_PREFIX), lines.label)
-    producer = "GetDist" if text.names_from else "postsum" if saved else ""
     has_header = bool(text.names_from) or not text.heading.is_numbered
-    return Table(lines.label, names, text.read, text.sample, run, dimensions, has_header, producer)
+    table = Table(lines.label, names, text.read, text.sample, has_header=has_header)
+    return table._replace(producer="GetDist" if text.names_from else "").with_note(text.saved)
 
 
 class _DelimitedText:
@@ -60,16 +58,32 @@ class _DelimitedText:
             lines.readline()
         if not (sample := sample_lines(lines)):
             raise PostsumError(f"{label} is empty.", "Check the step that should have written it.")
+        if sample[0].text.rstrip().endswith(f",{SAVED_COLUMN}"):  # our own layout: nothing to find
+            options = options.replace(delimiter=",", decimal=".", header=True)
         self.names_from, beside = names_beside(label, sample[0].text, options)
         options = options.replace(header=False) if beside else options
         self.heading = heading = find_heading(sample, self.comments, options, label)
-        self.names = beside or heading.names
+        self.saved = self._note()
+        spelled = self.saved.spelled if self.saved else {}
+        # The note's column holds no variable.
+        self.names = beside or [
+            spelled.get(n, n) if n != SAVED_COLUMN else "" for n in heading.names
+        ]
         self._named = np.flatnonzero([bool(name) for name in self.names])
         notation = sampled_notation(heading.body, heading.delimiter, options.decimal, label)
         header = self._pass_header()
         self._dialect = Dialect(label, heading.delimiter, notation, len(self.names), header)
         self._cut_lines: list[int] = []
         self._final_draws: int | None = None
+
+    def _note(self) -> Saved | None:
+        """It is lost if another program dropped the first row, or moved it far."""
+        notes = [c.removeprefix(SAVED_PREFIX) for c in self.comments if c.startswith(SAVED_PREFIX)]
+        if SAVED_COLUMN in (names := self.heading.names):
+            rows = (row.cells for row in self.heading.body if len(row.cells) == len(names))
+            cells = (unquoted(cells[names.index(SAVED_COLUMN)]) for cells in rows)
+            notes += [cell for cell in cells if cell.startswith("{")]
+        return parse_note(notes[0], self._lines.label) if notes else None
 
     def _pass_header(self) -> bytes:
         """Move to the rows, and return the header if a copy of it among them would be no draw."""
@@ -91,7 +105,10 @@ class _DelimitedText:
 
     def read(self, columns: Ints) -> Cells:
         label, as_text = self._lines.label, self._reading.as_text
-        reader = CellReader(self._dialect, self.names, self._reading)
+        spelled = None
+        if self.saved and self.saved.text:
+            as_text, spelled = [*as_text, *self.saved.text], self.saved.spelled
+        reader = CellReader(self._dialect, self.names, self._reading, spelled)
         labels = _label_columns(self.heading, self.names, as_text)
         cells = self._final_set(reader.read(self._rows(), self._named[columns], labels))
         dropped = (

@@ -14,7 +14,7 @@ import polars.selectors as cs
 from postsum import limits
 from postsum.arrays import Floats, Ints, batches, lazy
 from postsum.draws.names import element_name
-from postsum.draws.saved import SAVED_KEY, parse_saved_facts
+from postsum.draws.saved import SAVED_KEY, parse_note
 from postsum.draws.store import ColumnStore
 from postsum.errors import PostsumError
 from postsum.read.parts import Cells, Reading, Table, edge_columns
@@ -63,9 +63,8 @@ def open_frame(
     frame: pl.LazyFrame, label: str, reading: Reading, saved: str | None = None
 ) -> Table:
     reader = _FrameReader(frame, label, reading)
-    run, dimensions = parse_saved_facts(saved, label)
-    producer = "" if saved is None else "postsum"
-    return Table(label, reader.names, reader.read, reader.sample, run, dimensions, True, producer)
+    table = Table(label, reader.names, reader.read, reader.sample)
+    return table.with_note(None if saved is None else parse_note(saved, label))
 
 
 @contextmanager

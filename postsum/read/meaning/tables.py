@@ -1,10 +1,11 @@
 """A table of any format, understood: roles found, rows put in order, long files made arrays."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from postsum.arrays import Ints
+from postsum.arrays import Floats, Ints
 from postsum.draws.decisions import Decisions
 from postsum.draws.draws import Draws
 from postsum.draws.names import Extras, Names
@@ -32,6 +33,7 @@ from postsum.read.meaning.stated import (
 from postsum.read.parts import EDGE_COLUMNS, Opened, Reading, Table, edge_columns
 
 _KEY_ROLES = (CHAIN, DRAW, ROW, IGNORE)
+_NUMBERS_AMONG_ALL = (".draw", "draw__", "drawid")
 
 
 def open_table(table: Table, reading: Reading) -> tuple[Opened, Roles]:
@@ -243,8 +245,24 @@ def _draws(
         ),
         text_columns=frozenset(np.flatnonzero(list(map(sheet.is_text, sources))).tolist()),
         chain_labels=_chain_labels(sheet, keys),
+        numbers=_OwnNumbers(sheet, keys) if sheet.with_role(DRAW) else None,
         decisions=decisions | sheet.cells.decisions,
     )
+
+
+class _OwnNumbers(NamedTuple):
+    """As `Draws.numbers`. They are gathered only when a save asks."""
+
+    sheet: Sheet
+    keys: Keys
+
+    def take(self, columns: Ints) -> Floats:
+        numbers = np.full((2, len(self.keys.distinct)), np.nan)
+        for name in reversed(self.sheet.with_role(DRAW)):
+            own = numbers[int(name in _NUMBERS_AMONG_ALL)]
+            for span in self.sheet.cells.store.spans():
+                own[self.keys.draw_at(span)] = self.sheet.numbers(name, span)
+        return numbers[columns]
 
 
 def _is_from_sampler(sheet: Sheet) -> bool:

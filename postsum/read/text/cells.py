@@ -1,6 +1,6 @@
 """Cells of delimited text turned into numbers and class labels."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -108,9 +108,19 @@ def _read_as_text(
 
 
 class CellReader:
-    """Reads blocks of rows on the thread pool, and decides each column's type from all of it."""
+    """Reads blocks of rows on the thread pool, and decides each column's type from all of it.
 
-    def __init__(self, dialect: Dialect, names: Sequence[str], reading: Reading) -> None:
+    In saved draws, `spelled` gives the class for each stand-in, and only an empty label is missing.
+    """
+
+    def __init__(
+        self,
+        dialect: Dialect,
+        names: Sequence[str],
+        reading: Reading,
+        spelled: Mapping[str, str] | None = None,
+    ) -> None:
+        self._spelled, self._missing = spelled or {}, MISSING if spelled is None else {""}
         self._dialect = dialect
         self._names = names
         self._reading = reading
@@ -181,7 +191,9 @@ class CellReader:
             return np.fromiter(flags, bool)[words.codes]
 
         is_text = each(meaning is None for meaning in meanings)
-        is_text |= self._as_text[column] & each(word not in MISSING for word in words.distinct)
+        is_text |= self._as_text[column] & each(
+            word not in self._missing for word in words.distinct
+        )
         flat[words.positions] = np.where(is_text, np.nan, np.array(meanings, float)[words.codes])
         self._note_numbers(tile.values)
         for code, word in enumerate(words.distinct):
@@ -193,7 +205,8 @@ class CellReader:
         is_label = is_text & each(not resembles_number(word) for word in words.distinct)
         self._has_label[column[is_label]] = True
         row, column, codes = row[is_text], column[is_text], words.codes[is_text]
-        flat[words.positions[is_text]] = np.take(self._reading.encode(words.distinct), codes)
+        classes = [self._spelled.get(word, word) for word in words.distinct]
+        flat[words.positions[is_text]] = np.take(self._reading.encode(classes), codes)
         for place in np.flatnonzero(np.bincount(column)).tolist():
             if place not in self._first_word:
                 first = np.argmax(column == place)

@@ -112,5 +112,6 @@ class _LabelledFit:
                 columns[np.array([*self._text, False])[sources[columns]]].tolist()
             ),
             chain_labels=labels,
+            numbers=self._samples.numbers(),
             decisions=Decisions(self._tree.producer, left_out=self._left_out, remarks=remarks),
         )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from postsum.arrays import Array, Ints
+from postsum.draws.store import InMemory
 from postsum.read.formats.labelled.variables import Group, Variable
 
 _STACKED = ("sample", "__sample__", "samples")
@@ -43,14 +44,21 @@ class Samples(NamedTuple):
     def _sorted(self, values: Array) -> Array:
         return values if self.order is None else values[self.order]
 
+    def _for_each_draw(self, draws: Array) -> Array:
+        return np.tile(draws, self.shape[0]) if len(self.axes) == 2 else self._sorted(draws)
+
+    def numbers(self) -> InMemory | None:
+        """As `Draws.numbers`."""
+        if self.draws is None or self.draws.dtype.kind not in "iu":
+            return None
+        return InMemory(np.array([self._for_each_draw(self.draws), np.full(self.total, np.nan)]))
+
     def keys(self) -> list[tuple[str, object]] | None:
         """The coordinates of each draw, in the order of the chains."""
         if self.draws is None:
             return None
         labels, lengths = self.by_chain()
-        draws = (
-            np.tile(self.draws, self.shape[0]) if len(self.axes) == 2 else self._sorted(self.draws)
-        )
+        draws = self._for_each_draw(self.draws)
         return list(zip(np.repeat(labels or [""], lengths).tolist(), draws.tolist(), strict=True))
 
 
