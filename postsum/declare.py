@@ -3,11 +3,12 @@
 import copy
 import os
 from collections.abc import Callable, Iterable
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from postsum.errors import PostsumError, suggestion
 from postsum.text import shortened
 
+Group = TypeVar("Group", bound="Options")
 Parse = Callable[[Any], Any]
 Role = Literal["setting", "input", "output", "argument", "shell", "python"]
 
@@ -118,6 +119,10 @@ class Options:
         changed = copy.copy(self)
         vars(changed).update(changes)
         return changed
+
+    def only(self, group: type[Group]) -> Group:
+        """The attributes of one of its groups, without the others' data."""
+        return group().replace(**{n: v for n, v in vars(self).items() if hasattr(group, n)})
 
     def values_for(self, role: Role) -> list[Any]:
         """What was given to the options that have this role."""

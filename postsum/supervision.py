@@ -8,6 +8,12 @@ FRAME = b"\0"
 TEMPORARY, DECODING = b"T", b"D"
 
 pipe: int | None = None  # set by the supervisor, in the job's process
+is_rehearsal = False
+
+
+def is_watched() -> bool:
+    """Whether another process will explain a crash of this one."""
+    return pipe is not None or is_rehearsal
 
 
 def tell(kind: bytes, text: str) -> None:

@@ -97,7 +97,9 @@ def _watch(child: int, reader: int, stopping: set[signal.Signals]) -> int:
     from postsum.cli.console import show_error
     from postsum.crashes import crash_error
 
-    files = [b"", *(note[1:] for note in notes if note.startswith(DECODING))]
+    files = [b""]
+    for label in (note[1:] for note in notes if note.startswith(DECODING)):
+        files = [*files, label] if label else files[:-1]
     show_error(crash_error(status, native.decode(errors="replace"), os.fsdecode(files[-1])))
     return UNDONE
 

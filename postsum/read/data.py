@@ -3,17 +3,19 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from postsum import supervision
 from postsum.arrays import Array
 from postsum.draws.labels import Crossed, Numbered
 from postsum.draws.names import FixedArray
 from postsum.errors import PostsumError
 from postsum.options import ReadOptions
-from postsum.read.formats.detect import is_json, open_files, open_format
+from postsum.read.formats.detect import binary_files, is_json, open_files, open_format
 from postsum.read.formats.frames import open_frame
 from postsum.read.formats.pandas_frames import as_polars
 from postsum.read.parts import ROW_NUMBERS, Opened, Reading, Table, check_names
@@ -38,9 +40,17 @@ def read_data(data: Any, options: ReadOptions, workspace: Workspace) -> dict[str
         return _columns(open_frame(frame.lazy(), _LABEL, reading), reading)
     if not isinstance(data, str | os.PathLike):
         raise TypeError(f"Give the data as a path, a frame or a dict, not {type(data).__name__}.")
+    if not supervision.is_watched() and binary_files([path := os.fspath(data)]):
+        from postsum.read.rehearsal import rehearse
+
+        rehearse(partial(_read_alone, path), path)
     if os.path.isdir(path := os.fspath(data)):
         return _table_among(open_files([path], reading), reading)
     return _read_file(path, reading)
+
+
+def _read_alone(path: str) -> object:
+    return read_data(path, ReadOptions(), Workspace())
 
 
 def _read_file(path: str, reading: Reading) -> dict[str, FixedArray]:

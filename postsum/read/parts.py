@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from postsum import limits
+from postsum import forks, limits
 from postsum.arrays import Floats, Ints
 from postsum.draws.decisions import Decisions
 from postsum.draws.draws import Draws, Run
@@ -100,6 +100,7 @@ class Reading:
     def __init__(
         self, options: ReadOptions, workspace: Workspace, preferred_group: str = ""
     ) -> None:
+        forks.refuse_in_fork("read draws or data")
         self.options = options
         self.workspace = workspace
         self.preferred_group = preferred_group

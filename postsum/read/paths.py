@@ -3,12 +3,16 @@
 import os
 import re
 from collections.abc import Sequence
+from functools import partial
 
+from postsum import supervision
+from postsum.draws.draws import Fit
 from postsum.errors import PostsumError
 from postsum.options import ReadOptions
 from postsum.read.fit import OpenFit
-from postsum.read.formats.detect import open_files
+from postsum.read.formats.detect import binary_files, open_files
 from postsum.read.parts import Reading
+from postsum.text import listed
 from postsum.workspace import Workspace
 
 _DRAW_FILE = re.compile(
@@ -68,7 +72,7 @@ def _matches(pattern: str) -> list[str]:
 
 def open_fit(
     paths: Sequence[str], options: ReadOptions, workspace: Workspace, preferred_group: str = ""
-) -> OpenFit:
+) -> Fit:
     """A file that has the `preferred_group` gives that, whatever the options say."""
     if not paths or list(paths).count("-") > 1:
         raise PostsumError("Give at least one file, and standard input (-) at most once.")
@@ -76,4 +80,17 @@ def open_fit(
     for path in paths[1:]:  # before the slow work on the first
         if path != "-" and not os.path.exists(path):
             next(open_files([path], reading))
-    return OpenFit(open_files(paths, reading), paths, reading)
+    if supervision.is_watched() or not (binary := binary_files(paths)):
+        return OpenFit(open_files(paths, reading), paths, reading)
+    from postsum.read.rehearsal import RehearsedFit, rehearse
+
+    label = binary[0] if len(binary) == 1 else f"One of {listed(binary)}"
+    reopen = partial(
+        _reopened, paths, options.only(ReadOptions), workspace.threads, preferred_group
+    )
+    rehearse(reopen, label)
+    return RehearsedFit(OpenFit(open_files(paths, reading), paths, reading), reopen, label)
+
+
+def _reopened(paths: Sequence[str], options: ReadOptions, threads: int, group: str) -> Fit:
+    return open_fit(paths, options, Workspace(threads), group)

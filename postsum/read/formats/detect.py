@@ -91,6 +91,20 @@ def _open_folder(path: str, reading: Reading) -> Table | Opened:
     )
 
 
+def binary_files(paths: Sequence[str]) -> list[str]:
+    """Those that native code will decode, and that can be read twice."""
+
+    def is_binary(path: str) -> bool:
+        if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+            return os.path.isdir(path)
+        with open(path, "rb") as file:
+            head = file.read(16)
+        return any(re.match(magic, head) for magic in _BINARY_READERS)
+
+    can_repeat = all(os.path.isfile(path) or os.path.isdir(path) for path in paths)
+    return list(filter(is_binary, paths)) if can_repeat else []
+
+
 def is_json(source: Source) -> bool:
     return bool(re.match(_JSON, source.head))
 

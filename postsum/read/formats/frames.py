@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from postsum import limits
+from postsum import limits, supervision
 from postsum.arrays import Floats, Ints, batches, lazy
 from postsum.draws.names import element_name
 from postsum.draws.saved import SAVED_KEY, parse_note
@@ -70,7 +70,8 @@ def open_frame(
 @contextmanager
 def format_errors(label: str) -> Iterator[None]:
     try:
-        yield
+        with supervision.decoding(label):
+            yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         cause = str(error).partition("\n")[0]
         raise PostsumError(

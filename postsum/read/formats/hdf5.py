@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from postsum import supervision
 from postsum.errors import PostsumError, missing_extra
 from postsum.read.formats.labelled.fits import open_tree
 from postsum.read.formats.labelled.variables import Group, Tree, Variable, word
@@ -69,7 +70,11 @@ def opened_root(kept: Kept) -> Iterator[Any]:
     except ImportError:
         raise missing_extra(f"Reading {kept.label}", "h5py", "netcdf") from None
     try:
-        with kept.file() as file, h5py.File(_HeapGuard(file), "r") as root:
+        with (
+            supervision.decoding(kept.label),
+            kept.file() as file,
+            h5py.File(_HeapGuard(file), "r") as root,
+        ):
             yield root
     except (PostsumError, MemoryError):
         raise

@@ -1,0 +1,42 @@
+"""Damaged binary files, scarce resources and forked workers."""
+
+import os
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+
+import postsum
+from postsum.read.rehearsal import rehearse
+from tests.support import normal
+
+
+def with_garbled_page(path):
+    """The length of its first page makes polars ask for exabytes, and abort."""
+    pl.DataFrame({"a": normal(size=50), "k": ["x", "y"] * 25}).write_parquet(
+        path, compression="uncompressed"
+    )
+    data = path.read_bytes()
+    path.write_bytes(data[:14] + b"\x5f" + data[15:])
+    return path
+
+
+def test_a_damaged_file_does_not_abort_python(tmp_path):
+    path = with_garbled_page(tmp_path / "fit.parquet")
+    for call in (lambda: postsum.load(path), lambda: postsum.summarize({"x": [1]}, data=path)):
+        with pytest.raises(postsum.PostsumError, match=r"fit\.parquet is .*damaged"):
+            call()
+    pl.DataFrame({"a": [1.0, 2.0]}).write_parquet(path)
+    assert postsum.summarize(path)["mean"] == [1.5]
+
+
+def test_a_damaged_file_exits_2(tmp_path):
+    arguments = [sys.executable, "-m", "postsum", "summarize", with_garbled_page(tmp_path / "fit")]
+    done = subprocess.run(arguments, capture_output=True, text=True)
+    assert (done.returncode, "damaged" in done.stderr.splitlines()[0]) == (2, True)
+
+
+def test_any_crash_in_a_rehearsal_is_an_error():
+    with pytest.raises(postsum.PostsumError, match="fit is damaged"):
+        rehearse(os.abort, "fit")
