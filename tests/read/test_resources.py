@@ -1,5 +1,6 @@
 """Damaged binary files, scarce resources and forked workers."""
 
+import lzma
 import os
 import subprocess
 import sys
@@ -40,3 +41,14 @@ def test_a_damaged_file_exits_2(tmp_path):
 def test_any_crash_in_a_rehearsal_is_an_error():
     with pytest.raises(postsum.PostsumError, match="fit is damaged"):
         rehearse(os.abort, "fit")
+
+
+def test_a_fit_of_rare_events_may_expand_a_thousand_times(tmp_path, monkeypatch):
+    monkeypatch.setattr("postsum.read.text.source._TRUSTED_BYTES", 2**16)
+    events = (normal(size=(1000, 1000)) > 3.7).astype(int)
+    text = pl.DataFrame(events).write_csv().encode()
+    (tmp_path / "events.csv.xz").write_bytes(packed := lzma.compress(text))
+    assert len(text) > 1000 * len(packed)
+    assert postsum.summarize(tmp_path / "events.csv.xz", stats="mean")["mean"] == pytest.approx(
+        events.mean(axis=0)
+    )

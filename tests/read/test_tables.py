@@ -177,7 +177,7 @@ def test_archives_are_read_whole_or_refused(read, archive):
 
 def test_limits_are_named(read, monkeypatch):
     monkeypatch.setattr(source, "_TRUSTED_BYTES", 2**20)
-    with pytest.raises(postsum.PostsumError, match="200 times its compressed size"):
+    with pytest.raises(postsum.PostsumError, match="10,000 times its compressed size"):
         read(bz2.compress(b"x\n" + b"1\n" * 2**21))
     for name, content in (
         ("LINE_BYTES", "1" * 99),
