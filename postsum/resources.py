@@ -11,8 +11,9 @@ from pathlib import Path
 
 from postsum.errors import PostsumError
 
+BYTES_PER_DRAW = 120  # of one quantity, with every array that its diagnostics need
 _LIBRARY_BYTES = 300 * 2**20
-_CGROUPS = Path("/sys/fs/cgroup")
+_CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 # The libraries give these as text, in exceptions of every class.
 _NO_MEMORY = re.compile(
     rf"(?i)cannot allocate|unable to allocate|allocation (of \d+ bytes )?failed|out of memory"
@@ -37,7 +38,7 @@ def address_space_limit() -> int | None:
 def _container_limits() -> Iterator[int]:
     """Of this process's control group and those above it, in either version of cgroups."""
     with suppress(OSError):
-        for line in Path("/proc/self/cgroup").read_text().splitlines():
+        for line in _OWN_CGROUPS.read_text().splitlines():
             _, controllers, group = line.split(":", 2)
             if controllers not in ("", "memory"):
                 continue
@@ -63,6 +64,15 @@ def out_of_memory() -> PostsumError:
             "Raise that limit (ulimit -v), or pass --threads 1.",
         )
     return PostsumError("Out of memory.", "Select fewer quantities, or pass --threads 1.")
+
+
+def require_room_for_draws(count: int) -> None:
+    if (needed := BYTES_PER_DRAW * count) > (most := memory_limit()):
+        raise PostsumError(
+            f"Sorting {count:,} draws takes about {needed / 1e9:.1f} GB, and this process may use "
+            f"{most / 1e9:.1f} GB of memory.",
+            "Thin the chains, or give the job more memory.",
+        )
 
 
 def require_room_for_the_libraries() -> None:

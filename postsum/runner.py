@@ -15,11 +15,13 @@ from postsum.errors import chosen
 from postsum.findings import waived
 from postsum.inputs import open_beside, open_data, paths_in, read_claims
 from postsum.report import Report
+from postsum.resources import naming_shortages
 from postsum.workspace import Workspace
 from postsum.write.destination import check_destinations
 from postsum.write.publish import Publisher, Terminal
 
 
+@naming_shortages()
 def run(request: Request, data: Any, terminal: Terminal | None = None) -> Report:
     """All that can be refused without the draws is refused before they are read."""
     publisher = Publisher(request, terminal)

@@ -1,6 +1,5 @@
 """Figures computed for every row of a quantity, a block at a time on the thread pool."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping
 from typing import TypeVar
 
@@ -12,31 +11,24 @@ from postsum.draws.several import PairedDraws
 from postsum.draws.store import groups_of
 from postsum.engine.block import Block, Layout
 from postsum.engine.several import layout_among
-from postsum.errors import PostsumError
 from postsum.expressions.quantity import Quantity
 from postsum.fields import Measure
+from postsum.resources import BYTES_PER_DRAW, memory_limit, require_room_for_draws
 
 T = TypeVar("T")
 Figures = dict[str, Array]
 
-_BYTES_PER_DRAW = 120  # of one quantity, with every array that its diagnostics need
 _WORKING_BYTES = 2**30
 
 
 def map_blocks(draws: Draws, quantity: Quantity, work: Callable[[Floats], T]) -> Iterator[T]:
-    needed = _BYTES_PER_DRAW * draws.count
-    if hasattr(os, "sysconf") and needed > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
-        raise PostsumError(
-            f"Sorting {draws.count:,} draws takes about {needed / 1e9:.0f} GB, which is more "
-            "memory than this machine has.",
-            "Thin the chains.",
-        )
+    require_room_for_draws(draws.count)
 
     def one_block(rows: Ints) -> tuple[int, T]:
         return rows[-1] + 1, work(quantity.values(draws, rows))
 
     quantity.prepare(draws)
-    at_once = max(1, _WORKING_BYTES // needed)
+    at_once = max(1, int(min(_WORKING_BYTES, memory_limit() / 2) / BYTES_PER_DRAW / draws.count))
     for done, result in draws.workspace.map(
         one_block, batches(quantity.size, draws.count), at_once
     ):

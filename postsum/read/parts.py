@@ -73,6 +73,7 @@ class Table(NamedTuple):
     has_header: bool = True
     producer: str = ""
     saved: Saved | None = None
+    length: int | None = None  # where the file tells it ahead of the rows
 
     def with_note(self, saved: Saved | None) -> "Table":
         if saved is None:

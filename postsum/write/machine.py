@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from postsum import forks
 from postsum.report import SCHEMA_VERSION, Report
 from postsum.text import printable
 
@@ -15,6 +16,7 @@ _RAW_CONTROLS = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 
 def render_jsonl(report: Report) -> str:
+    forks.refuse_in_fork("write JSON")
     lines = report.to_polars().write_ndjson()
     return lines if lines.isascii() else _RAW_CONTROLS.sub(lambda c: f"\\u{ord(c[0]):04x}", lines)
 
@@ -48,6 +50,7 @@ def _list(items: list[dict[str, Any]]) -> str:
 
 def render_csv(report: Report) -> str:
     """A text cell that a spreadsheet would run as a formula gets a leading apostrophe."""
+    forks.refuse_in_fork("write CSV")
     frame = report.to_polars()
     names = [name for name, column in report.columns.items() if column.is_text]
     text = [

@@ -63,7 +63,7 @@ def open_frame(
     frame: pl.LazyFrame, label: str, reading: Reading, saved: str | None = None
 ) -> Table:
     reader = _FrameReader(frame, label, reading)
-    table = Table(label, reader.names, reader.read, reader.sample)
+    table = Table(label, reader.names, reader.read, reader.sample, length=reader.length)
     return table.with_note(None if saved is None else parse_note(saved, label))
 
 
@@ -92,6 +92,8 @@ class _FrameReader:
         self._frame, self._label, self._reading = frame, label, reading
         schema = self._schema = frame.collect_schema()
         self._sources = schema.names()
+        self.length: int = frame.select(pl.len()).collect().item()
+        limits.DRAWS.enforce(self.length, label)
         lists = [name for name, kind in schema.items() if _is_list(kind)]
         first = frame.select(cs.by_name(lists)).head(1).collect() if lists else pl.DataFrame()
         self._shapes = {column.name: _shape_of(column) for column in first}
@@ -132,8 +134,7 @@ class _FrameReader:
         owners = np.repeat(np.arange(len(self._sources)), self._sizes)[columns]
         store = ColumnStore(len(columns), self._reading.workspace)
         with format_errors(self._label):
-            length = self._frame.select(pl.len()).collect().item()
-            limits.DRAWS.enforce(length, self._label)
+            length = self.length
             step = max(1, 4 * _BATCH_VALUES // int(self._sizes[owners].max(initial=1)))
             for start in range(0, length, step):
                 count = min(step, length - start)

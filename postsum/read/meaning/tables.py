@@ -31,6 +31,7 @@ from postsum.read.meaning.stated import (
     state,
 )
 from postsum.read.parts import EDGE_COLUMNS, Opened, Reading, Table, edge_columns
+from postsum.resources import require_room_for_draws
 
 _KEY_ROLES = (CHAIN, DRAW, ROW, IGNORE)
 _NUMBERS_AMONG_ALL = (".draw", "draw__", "drawid")
@@ -40,6 +41,8 @@ def open_table(table: Table, reading: Reading) -> tuple[Opened, Roles]:
     """The fit, and the roles of its columns. Any weights are still among its variables."""
     stated = _with_examined(state(table, reading))
     names = stated.table.names
+    if table.length is not None and _has_a_draw_in_each_row(stated):
+        require_room_for_draws(table.length)
     if _names_depend_on_values(stated):
         wanted = [c for c, name in enumerate(names) if stated.roles.get(name) != IGNORE]
         opened, roles = _understood(stated, np.array(wanted, np.intp), reading)
@@ -50,6 +53,16 @@ def open_table(table: Table, reading: Reading) -> tuple[Opened, Roles]:
         chains = chains_side_by_side(opened.names.all)
         opened = stacked(opened, chains) if chains else opened
     return opened, {name: role for name, role in roles.items() if role not in _KEY_ROLES}
+
+
+def _has_a_draw_in_each_row(stated: Stated) -> bool:
+    """Whether it cannot be a long file, for want of any column that could hold labels."""
+    table, roles = stated.table, stated.roles
+    if stated.indices or stated.producer is HYPOTHESES or ROW in roles.values():
+        return False
+    others = [c for c in edge_columns(len(table.names)) if roles.get(table.names[c]) is None]
+    variables = (column for column in others if not table.names[column].endswith("__"))
+    return not any(looks_discrete(table.sample(column)) for column in variables)
 
 
 def _with_examined(stated: Stated) -> Stated:
