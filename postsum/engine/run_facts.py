@@ -1,6 +1,8 @@
 """What the sampler's own columns, the weights and the chains say about a run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,8 +13,22 @@ from postsum.draws.names import Names
 from postsum.statistics import interleaving
 from postsum.statistics.mixing import ebfmi
 
+T = TypeVar("T")
+
 _WITNESSES, _WITNESSES_OF_TURNS = 64, 8
 _TELLING_CHANGES = 30
+
+
+def _once_for_each_fit(find: Callable[[Draws], T]) -> Callable[[Draws], T]:
+    """Loaded draws serve many reports, and what is true of their run does not change."""
+    found: WeakKeyDictionary[Draws, T] = WeakKeyDictionary()
+
+    def remembered(draws: Draws) -> T:
+        if draws not in found:
+            found[draws] = find(draws)
+        return found[draws]
+
+    return remembered
 
 
 def effective_size(weights: Floats) -> float:
@@ -55,6 +71,7 @@ def has_moved(draws: Draws) -> bool:
     return any(np.fmax.reduce(values) > np.fmin.reduce(values) for values in taken)
 
 
+@_once_for_each_fit
 def interleaved_chains(draws: Draws) -> int:
     """How many chains take turns in what each file gives as one, or 0."""
     run, length = draws.run, min(draws.chain_lengths[0], interleaving.MOST_DRAWS)
@@ -75,6 +92,7 @@ def interleaved_chains(draws: Draws) -> int:
     return 0
 
 
+@_once_for_each_fit
 def duplicate_chains(draws: Draws) -> list[list[int]]:
     """Groups of chains, by position, whose draws agree too well for chance."""
     shortest = min(draws.chain_lengths)
