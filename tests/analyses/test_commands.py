@@ -223,3 +223,8 @@ def test_generated_labels_state_the_event_that_was_computed():
     )
     assert report["name"].tolist() == ["(k < 2) == 0", "(k < 2) == 1"]
     assert report.details["given"] == "(k < 2 or k > 3) and (k > 0)"
+
+
+def test_a_tie_is_neither_greater_nor_less():
+    found = row(postsum.contrast({"a": [1, 1, 2, 0], "b": [1, 1, 1, 1]}, "a", "b"))
+    assert (found["p_greater"], found["p_less"]) == (0.25, 0.25)

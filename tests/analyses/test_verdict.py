@@ -209,3 +209,23 @@ def test_rows_that_only_share_a_name_with_a_variable_do_not_speak_for_it():
     weighted_away = {"a": np.where(b > 3, np.nan, normal(1)), "b": b}
     report = postsum.update(weighted_away, likelihood="b <= 3", require=ALWAYS)
     assert report.requirements[0].blocked_by == ["not_finite"]
+
+
+def test_only_what_is_reported_of_the_prior_draws_is_judged():
+    prior = {"a": normal(1), "unused": np.full(4000, np.nan)}
+    assert postsum.prob({"a": normal()}, "a > 0", prior_draws=prior, require=ALWAYS)
+
+
+def test_a_gate_on_hypotheses_sees_their_missing_values(run, write):
+    file = write("h,prior,cost\nA,1,2.5\nB,1,NA\n")
+    assert (
+        run("update", file, "--prior", "1", "--likelihood", "prior", "--require", ALWAYS).status
+        == 1
+    )
+
+
+def test_a_rule_that_one_row_fails_by_far_is_no_close_call():
+    data = {"near": normal() - normal().mean(), "far": normal(1) - 9}
+    for quantities, is_close in ((["near"], True), (["near", "far"], False)):
+        report = postsum.summarize(data, quantities, require="mean > 0.001")
+        assert ("close_call" in [notice.code for notice in report.notices]) == is_close

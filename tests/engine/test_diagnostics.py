@@ -1,11 +1,12 @@
 """Each limit, held from both sides, and the views of a finding."""
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy import stats
 
 import postsum
-from tests.support import autoregressive, codes, generator, normal, row
+from tests.support import JUDGMENTS, autoregressive, codes, generator, normal, row
 
 X = normal()
 
@@ -86,3 +87,36 @@ def test_chains_of_unequal_length_only_warn():
     report = postsum.check({"x": X, ".chain": np.repeat([1, 2], [2100, 1900])})
     assert (report.passed, codes(report)) == (True, {"unequal_chains"})
     assert [r["worst"] for r in report.rows if r["status"] == "warn"] == ["chain 2"]
+
+
+def test_divergences_count_over_all_the_chains():
+    data = {"x": X, "divergent__": np.arange(4000) % 1000 < 2}
+    assert [status("divergences", data, chains=4, max_divergences=n) for n in (7, 8)] == [
+        "fail",
+        "pass",
+    ]
+
+
+def test_a_tree_at_the_greatest_depth_counts(run, write):
+    text = JUDGMENTS[0].read_text()
+    depths = pl.read_csv(JUDGMENTS[0], comment_prefix="#", infer_schema_length=None)["treedepth__"]
+    file = write(text.replace("max_depth = 10", f"max_depth = {depths.max()}"))
+    assert run("check", file, "--json").rows["treedepth"]["value"] == (depths == depths.max()).sum()
+
+
+def test_an_event_is_as_doubtful_as_the_worst_that_it_compares_or_is_given():
+    slow_tails = np.sign(normal(1)) * np.exp(autoregressive(0.97, 4000))
+    data = {"x": X, "slow": slow_tails}
+    for event, given in (("x > slow", ()), ("x > 0", "slow < 1e9")):
+        notices = postsum.prob(data, event, given=given).notices
+        assert any("The tail effective" in notice.message for notice in notices)
+
+
+def test_chance_excuses_an_event_only_if_it_excuses_all_that_it_compares():
+    halves = autoregressive(0.0, (2, 8, 60))
+    halves -= halves.mean(axis=2, keepdims=True)
+    halves += np.sqrt(np.array([20, 36]) / 480)[:, None, None] * np.array([1, -1] * 4)[:, None]
+    data = {"mild": halves[0].ravel(), "grave": halves[1].ravel()}
+    options = {"chains": 4, "min_ess": 0, "exclude": "grave", "require": "count == 0"}
+    assert postsum.prob(data, "mild > 99", **options).passed
+    assert not postsum.prob(data, "mild > 99 and grave > 99", **options).passed
