@@ -44,7 +44,7 @@ def split_named(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
 
 def fits_in(data: Any) -> Mapping[str, Any]:
     """What each named fit is read from. It is empty where there is one fit, with no name."""
-    if isinstance(data, dict):
+    if isinstance(data, dict) and not hasattr(data, "groups"):  # as an InferenceData has
         return _fits_of_dict(data)
     given = [data] if isinstance(data, str) else data if isinstance(data, list | tuple) else []
     named = [named_file(item) if isinstance(item, str) else None for item in given]
