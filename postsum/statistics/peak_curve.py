@@ -62,6 +62,7 @@ _STEPS_PER_ROOT = 1.2  # of the effective draws
 _COUNT_RANGE = 0.1, 1e12  # of a step, which keeps the equations solvable
 _CURVE_POINTS = 257
 _EDGE_DRAWS = 16
+_EDGE_POINTS = 3  # of the curve, however many the draws
 _WIDEST_EDGE = 0.08
 _EDGE_DOUBT = 1.5  # standard errors of the draws beyond a place
 _SLIGHT_FALL, _STEEP_RISE = 0.11, 0.4  # in log density
@@ -163,7 +164,7 @@ def _top(curves: Floats, shares: Floats, counts: Floats) -> tuple[Floats, Floats
     on_hill = np.where(hills == pick(hills, floors.argmax(axis=1))[:, None], curves, -np.inf)
     top, highest = shares[on_hill.argmax(axis=1)], on_hill.max(axis=1)
 
-    edge = np.fmin(_EDGE_DRAWS / counts, _WIDEST_EDGE)
+    edge = np.fmin(_EDGE_DRAWS / counts, _WIDEST_EDGE).clip(min=shares[_EDGE_POINTS])
     inside = top.clip(edge, 1 - edge)
     height = pick(curves, shares[:-1].searchsorted(inside))
     is_about_as_high = on_hill > highest[:, None] - _SLIGHT_FALL

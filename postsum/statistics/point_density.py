@@ -19,11 +19,12 @@ _MOST_HALVINGS = 30
 _FEWEST_IN_WINDOW = 15  # effective draws
 _FEWEST_VALUES = 5  # in a window: within a rounding cell there is no shape
 _MISFIT = 2.7  # standard errors
-# Standard errors, for three curves whose bounds are pooled. The first stands alone at a bound, and
-# gets more than 1.96 since the same draws chose its window.
-_MARGINS = np.array([[2.35], [1.8], [1.8]])
+# Standard errors, for four curves whose bounds are pooled. The first gets more than 1.96, since the
+# same draws chose its window.
+_MARGINS = np.array([[2.2], [1.5], [1.8], [1.8]])
 _CLEAR_CUSP = 5.0  # the fall in deviance
 _PERHAPS_SHARPER, _CLEARLY_SHARPER = 2.5, 7.0  # the fall from a cusp to a power law
+_LEAST_POWER = 0.3  # of a density that falls to zero
 _SINGULAR_WINDOWS = 3  # a power law in so many means a density of zero or infinity
 
 _FEWEST_BEYOND = 10  # effective draws
@@ -85,11 +86,13 @@ def density_at(sample: Sample, points: Floats, detail: float = np.inf) -> PointD
     # if its tip is round, and a smooth curve closer in falls short if it is not.
     is_sharp = smooth.deviance - cusp.deviance > _CLEAR_CUSP
     height = np.where(is_sharp, (cusp.height + closer.height) / 2, smooth.height)
-    heights, errors = np.array([curve[:2] for curve in (smooth, cusp, cautious)]).swapaxes(0, 1)
+    curves = smooth, closer, cusp, cautious
+    heights, errors = np.array([curve[:2] for curve in curves]).swapaxes(0, 1)
     margins = _MARGINS * errors * _slowness(sample, continuum, points, window, smooth)
-    upper = np.max(heights + margins, axis=0)
+    upper = np.fmax.reduce(heights + margins)
     # Priors have sharp peaks that the draws may not show, but hardly ever sharp dips.
-    lower = np.min(heights - np.where(is_sharp, margins, margins[0]), axis=0)
+    margins[2:] = np.where(is_sharp, margins[2:], margins[0])
+    lower = np.fmin.reduce(heights - margins)
 
     beyond = np.minimum(beyond, _draws_beyond(sample, continuum, points, window))
     has_enough = beyond >= np.minimum(_FEWEST_BEYOND, _SHARE_BEYOND * size)
@@ -129,7 +132,7 @@ def _sound_reaches(
         sharpness = cusp.deviance - power_law.deviance
         is_power_law = (sharpness > _CLEARLY_SHARPER) & (power_law.misfit < _MISFIT)
         # A narrower window may mend a spike, but not a density that falls to zero at its bound.
-        vanishes = (power_law.last_term > 0) & (np.minimum(below, above) == 0)
+        vanishes = (power_law.last_term > _LEAST_POWER) & (np.minimum(below, above) == 0)
         singular[rows] += is_power_law * np.where(vanishes, _SINGULAR_WINDOWS, 1)
         has_shape = _has_values(sample.sorted[rows], points[rows] - below, points[rows] + above)
         is_usable = (histogram.count >= _FEWEST_IN_WINDOW) & has_shape

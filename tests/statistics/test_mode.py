@@ -89,3 +89,8 @@ def test_the_mode_moves_with_the_unit(seed, unit):
 @given(st.lists(st.floats(allow_nan=False) | st.sampled_from([0, 0.5, 1]), min_size=1, max_size=40))
 def test_any_draws_have_a_mode_among_them(values):
     assert min(values) <= modes(np.array(values, float)) <= max(values)
+
+
+def test_an_infinite_peak_is_at_its_bound_among_many_draws():
+    values = generator().gamma(0.5, size=200_000)
+    assert modes(values) == values.min()

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import integrate, signal, stats
 
 from postsum.statistics.point_density import density_at
 from postsum.statistics.sample import Sample, WeightedSample
@@ -52,9 +52,7 @@ def test_weights_move_the_density():
 
 
 def test_autocorrelation_widens_the_bounds():
-    from scipy.signal import lfilter
-
-    slow = lfilter([np.sqrt(1 - 0.95**2)], [1, -0.95], normal(size=MANY), axis=0)
+    slow = signal.lfilter([np.sqrt(1 - 0.95**2)], [1, -0.95], normal(size=MANY), axis=0)
     _, lower, upper, _ = at_zero(1.5 + slow)
     assert np.mean((lower < stats.norm.pdf(1.5)) & (stats.norm.pdf(1.5) < upper)) >= 0.9
 
@@ -64,3 +62,13 @@ def test_autocorrelation_widens_the_bounds():
 )
 def test_no_density_is_given_in_a_far_tail_or_where_it_is_zero_or_infinite(distribution):
     assert np.isnan(at_zero(distribution.rvs(MANY, generator())).value).mean() >= 0.95
+
+
+def test_the_bounds_hold_at_a_bound_where_a_quadratic_fits_only_roughly():
+    """A half-Cauchy prior, and one observation of 3 with an SD of 1."""
+    points = np.linspace(0, 9, 9001)
+    heights = stats.norm.pdf(points, 3) / (1 + points**2)
+    below = integrate.cumulative_trapezoid(heights, points, initial=0)
+    values = np.interp(generator().random((40_000, 20)), below / below[-1], points)
+    _, lower, upper, _ = at_zero(values)
+    assert np.mean((lower < heights[0] / below[-1]) & (heights[0] / below[-1] < upper)) >= 0.85
