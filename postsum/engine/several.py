@@ -10,6 +10,7 @@ from postsum.draws.draws import Draws
 from postsum.draws.several import PairedDraws, blaming, log_weights_of
 from postsum.engine.block import Layout
 from postsum.findings import Finding
+from postsum.statistics.chains import Chains
 
 if TYPE_CHECKING:
     from postsum.engine.judge import Evidence
@@ -30,7 +31,8 @@ def layout_among(draws: PairedDraws, whole: Layout, fits: int) -> Layout:
     members = draws.among(fits)
     if len(members) != 1:
         weighted = replace(draws, log_weights=log_weights_of(members))
-        return Layout.of(weighted, whole.limits, given)._replace(fits=fits)
+        chains = Chains(draws.chain_lengths, draws.run.independent, turns=len(draws.members))
+        return Layout.of(weighted, whole.limits, given)._replace(chains=chains, fits=fits)
     name, own, _, places = members[0]
     with blaming(name):
         layout = Layout.of(own, whole.limits, None if given is None else given[places])

@@ -10,10 +10,15 @@ FEWEST_PER_CHAIN = 6
 
 
 class Chains:
-    """Draws that `are_independent` have no order, so they are one chain that is never split."""
+    """Draws that `are_independent` have no order, so they are one chain that is never split.
 
-    def __init__(self, lengths: Sequence[int], are_independent: bool = False) -> None:
-        self.are_independent = are_independent
+    Draws that pair several fits have a turn for each of them.
+    """
+
+    def __init__(
+        self, lengths: Sequence[int], are_independent: bool = False, turns: int = 1
+    ) -> None:
+        self.are_independent, self.turns = are_independent, turns
         self.lengths = np.asarray([sum(lengths)] if are_independent else lengths)
         self.count = len(self.lengths)
         self.parts = 1 if are_independent else 2 * self.count

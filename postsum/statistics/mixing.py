@@ -7,6 +7,7 @@ import numpy as np
 
 from postsum.arrays import Array, Bools, Floats, lazy
 from postsum.statistics.chains import Chains
+from postsum.statistics.coupling import ess_across_turns
 from postsum.statistics.ess import disagreement, ess, nested_rhat, rhat
 from postsum.statistics.ranks import normal_scores
 from postsum.statistics.sample import Sample, pick
@@ -80,12 +81,18 @@ class Mixing:
             is_frozen[row] = _has_frozen_chain(halves[row])
         return np.asarray(is_frozen)
 
+    def _unweighted_ess(self, series: Array) -> Floats:
+        if self._chains.are_independent:
+            return _independent_ess(series)
+        turns = self._chains.turns
+        return ess(series) if turns == 1 else ess_across_turns(series, turns)
+
     def _ess(self, series: Array) -> Floats:
         """With weights: the draws that would estimate the series' weighted mean as well.
 
         That mean's error is the error of the plain mean of `w * (x - mean)`, by the delta method.
         """
-        unweighted = _independent_ess if self._chains.are_independent else ess
+        unweighted = self._unweighted_ess
         if self._weights is None:
             return unweighted(series)
         weights = self._weights / self._weights.sum()

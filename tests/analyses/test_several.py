@@ -84,6 +84,16 @@ def test_fits_that_share_a_seed_are_independent(chains):
     assert report["sd"] == pytest.approx(np.full(10, np.sqrt(2)), rel=0.08)
 
 
+@pytest.mark.parametrize(("count", "factor"), [(2, 1), (3, 1), (2, -0.2)])
+def test_the_error_follows_a_shared_seed(count, factor):
+    """The mean of b + factor * b has that multiple of the error of one."""
+    draws = fit(1, length=3000, rho=0.6)
+    fits = dict.fromkeys("abc"[:count], draws)
+    found = row(postsum.summarize(fits, f"b[fit=a] + {factor} * b[fit=b]"))
+    own = row(postsum.summarize(draws, "b"))
+    assert found["mcse_mean"] == pytest.approx((1 + factor) * own["mcse_mean"], rel=0.12)
+
+
 def test_sorted_independent_draws_are_independent_of_each_other():
     fits = {name: {"b": np.sort(normal(seed))} for seed, name in enumerate("ab")}
     found = row(postsum.contrast(fits, "b", across="fit", independent=True))
