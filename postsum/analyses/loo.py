@@ -120,10 +120,11 @@ def _in_fit(quantity: Quantity, fit: str) -> Quantity:
 def _unreliable(quantity: Quantity, rows: Ints, shapes: Floats, limit: float) -> Finding:
     rows = rows[np.argsort(-shapes[rows], kind="stable")]
     worst = float(shapes[rows[0]])
+    unfitted = "infinity, where the tail is too short or too tied to fit"
     return DIAGNOSTICS["unreliable_loo"].about(
         quantity.names(rows),
         limit=significant(limit, 2),
-        value="infinity" if worst == np.inf else on_its_side(significant(worst, 2), worst, [limit]),
+        value=unfitted if worst == np.inf else on_its_side(significant(worst, 2), worst, [limit]),
         count=len(rows),
         total=quantity.size,
     )

@@ -489,9 +489,9 @@ DIAGNOSTICS = {
     "unreliable_loo": Diagnostic(
         "unreliable_loo",
         "The Pareto k is above {limit} for {count:,} of {total:,} observations (up to {value}): "
-        "{names}. Leaving one of these out moves the posterior too far for the draws to follow, so "
-        "the elpd may be too high.",
-        "Check those observations, try a model with heavier tails, or refit without each.",
+        "{names}.",
+        "Leaving one of these out moves the posterior too far for the draws to follow, so the elpd "
+        "may be too high. Check them, try a model with heavier tails, or refit without each.",
         legend="high Pareto k: the elpd is unreliable",
     ),
     "prior_and_likelihood": _PRIOR_SENSITIVE._replace(
