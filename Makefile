@@ -20,6 +20,7 @@ bench: .venv/.dev
 	$(BIN)/python -m compileall -q postsum
 	$(BIN)/python benchmarks/peers.py $(ARGS)
 	$(BIN)/python benchmarks/predictions.py
+	$(BIN)/python benchmarks/review.py
 
 matrix: .venv/.dev
 	$(BIN)/python -m compileall -q postsum
@@ -27,10 +28,13 @@ matrix: .venv/.dev
 
 calibrate: .venv/.dev
 	@printf '| Figure | Measured | Target |\n|---|--:|---|\n'
-	@$(MAKE) --silent --keep-going --jobs 2 $(addprefix calibrate-,shapes errors factors parts)
+	@$(MAKE) --silent --keep-going --jobs 2 $(addprefix calibrate-,shapes errors factors parts fits)
 
 calibrate-errors: .venv/.dev
 	$(BIN)/python benchmarks/calibration.py
+
+calibrate-fits: .venv/.dev
+	$(BIN)/python benchmarks/calibrate_fits.py
 
 calibrate-%: .venv/.dev
 	$(BIN)/python benchmarks/calibrate_estimators.py $*
