@@ -1,5 +1,6 @@
 """Columns of numbers, kept in memory while they are small and in a temporary file after that."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
@@ -9,7 +10,7 @@ from postsum.arrays import Floats, Ints, runs
 from postsum.workspace import Workspace
 
 SLAB_VALUES = 3 * 2**20
-SPAN_ROWS = 2**19
+SPAN_ROWS = 2**17
 ALL_ROWS = slice(None)
 _STRIP = 512
 
@@ -71,19 +72,24 @@ class ColumnStore:
         self.width = width
         self._workspace = workspace
         self._slabs: list[_Slab] = []
+        self._starts = [0]
 
     @property
     def length(self) -> int:
-        return sum(length for length, _ in self._slabs)
+        return self._starts[-1]
+
+    def _append(self, slab: _Slab) -> None:
+        self._slabs.append(slab)
+        self._starts.append(self.length + slab[0])
 
     def add_rows(self, tiles: Iterable[Floats]) -> None:
         """Append `(row, column)` tiles."""
         for slab in self._workspace.map(self._slab_of_rows, _in_groups(tiles), at_once=2):
-            self._slabs.append(slab)
+            self._append(slab)
 
     def add_columns(self, length: int, blocks: Iterable[Floats]) -> None:
         """Append `length` rows, given as `(column, row)` blocks that cover the columns in order."""
-        self._slabs.append(self._slab_of_columns(length, blocks))
+        self._append(self._slab_of_columns(length, blocks))
 
     def _slab_of_rows(self, tiles: list[Floats]) -> _Slab:
         values = _transposed_tiles(tiles)
@@ -106,13 +112,10 @@ class ColumnStore:
         picked = slice(spans[0][0], sum(spans[0])) if len(spans) == 1 else columns
         first, stop, _ = rows.indices(self.length)
         taken = np.empty((len(columns), stop - first))
-        start = 0
-        for length, slab in self._slabs:
+        for place in range(bisect_right(self._starts, first) - 1, bisect_left(self._starts, stop)):
+            start, (length, slab) = self._starts[place], self._slabs[place]
             low, high = max(first, start), min(stop, start + length)
             own, target = slice(low - start, high - start), slice(low - first, high - first)
-            start += length
-            if low >= high:
-                continue
             if not isinstance(slab, list):
                 taken[:, target] = slab[picked, own]
             elif high - low == length:

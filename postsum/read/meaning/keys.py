@@ -6,7 +6,12 @@ import numpy as np
 
 from postsum.arrays import Array, Floats, Ints, lazy
 from postsum.draws.store import groups_of
+from postsum.read.meaning.shapes import blocks
 from postsum.read.parts import Cells
+
+# MurmurHash3's finalizer, with an offset so that zeros do not stay zero.
+_FACTORS = np.uint64(0xFF51AFD7ED558CCD), np.uint64(0xC4CEB9FE1A85EC53)
+_SHIFT, _OFFSET = np.uint64(33), np.uint64(0x9E3779B97F4A7C15)
 
 Numbers = Callable[[slice], Array]
 """A number for each row of a span."""
@@ -30,15 +35,26 @@ def _merged(tallies: list[tuple[Array, Ints]]) -> tuple[Array, Ints]:
     return distinct, np.bincount(places, counts).astype(np.intp)
 
 
+def looked_up(distinct: Array, values: Array) -> Ints:
+    """The place of each value. Keys mostly come in blocks, each of which is searched for once."""
+    if 2 * np.count_nonzero(values[1:] != values[:-1]) > len(values):
+        return np.searchsorted(distinct, values)
+    heads, lengths = blocks(values)
+    return np.repeat(np.searchsorted(distinct, heads), lengths)
+
+
 def hashed(columns: Floats) -> Array:
     """A number for each row of `(column, row)` values, the same just where the rows are equal."""
     mixed = np.zeros(columns.shape[1], np.uint64)
     for values in columns:
-        mixed ^= np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)
-        mixed += np.uint64(0x9E3779B97F4A7C15)
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-            mixed ^= mixed >> np.uint64(shift)  # SplitMix64
-            mixed *= np.uint64(factor)
+        plain = values + 0.0  # one zero and one NaN
+        plain[np.isnan(plain)] = np.nan
+        mixed ^= plain.view(np.uint64)
+        mixed += _OFFSET
+        for factor in _FACTORS:
+            mixed ^= mixed >> _SHIFT
+            mixed *= factor
+    mixed ^= mixed >> _SHIFT
     return mixed
 
 
@@ -62,7 +78,7 @@ class RowChains:
             chains += rows % self._turns
         for column, levels in zip(self.columns, self.levels, strict=True):
             chains *= len(levels)
-            chains += np.searchsorted(levels, self.cells.column(column, span))
+            chains += looked_up(levels, self.cells.column(column, span))
         return chains
 
     @lazy
@@ -102,7 +118,7 @@ class Keys:
         return keys
 
     def draw_at(self, span: slice) -> Ints:
-        return np.searchsorted(self.distinct, self.at(span))
+        return looked_up(self.distinct, self.at(span))
 
     def order(self) -> Ints | None:
         """The row of each draw, or None if they are in order already."""

@@ -11,7 +11,7 @@ import numpy as np
 from postsum.arrays import Array, Floats, Ints
 from postsum.draws.store import SLAB_VALUES, ColumnStore, groups_of
 from postsum.errors import PostsumError
-from postsum.read.meaning.keys import Keys, hashed, tally
+from postsum.read.meaning.keys import Keys, hashed, looked_up, tally
 from postsum.read.meaning.sheet import Sheet
 from postsum.text import counted
 
@@ -129,13 +129,14 @@ class LongLayout:
         slot_of, size = np.argsort(labels), max(1, SLAB_VALUES // self.draws)
         labels = labels[slot_of]
         piles = [ColumnStore(2, self._workspace) for _ in range(0, self.slots, size)]
+        pile_of = (slot_of // size).astype(np.min_scalar_type(len(piles)))  # small ones sort faster
+        start_of = slot_of % size * self.draws
 
         def deal(span: slice) -> list[tuple[int, Floats]]:
-            slots = slot_of[np.searchsorted(labels, self._hashed_at(self._dimensions, span))]
-            pile, slots = np.divmod(slots, size)
-            places = slots * self.draws + self._keys.draw_at(span)
+            slots = looked_up(labels, self._hashed_at(self._dimensions, span))
+            pile, places = pile_of[slots], start_of[slots] + self._keys.draw_at(span)
             cells = np.array([places, self._sheet.values(name, span)])
-            groups = groups_of(pile.astype(np.min_scalar_type(len(piles))))
+            groups = groups_of(pile)
             return [(pile[rows[0]], cells.take(rows, axis=1)) for rows in groups]
 
         for dealt in self._workspace.map(deal, self._spans, at_once=2):
