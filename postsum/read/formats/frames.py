@@ -1,6 +1,8 @@
 """Parquet, Arrow and frames in memory. A list column is an array, counted from 1."""
 
+import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import product
@@ -22,7 +24,8 @@ from postsum.read.text.cells import distinct_words
 from postsum.read.text.source import Kept, rewind
 
 _BATCH_VALUES = 3 * 2**20
-_BATCH_COLUMNS = 1_000
+_BATCH_ROWS, _BATCH_COLUMNS = 2**21, 1_000
+_WIDE_DECIMALS = re.compile("precision must be between 1 and 38|Int256")
 _SAMPLED_ROWS = 60
 _TRUTHS = {0.0: "FALSE", 1.0: "TRUE"}
 
@@ -74,9 +77,39 @@ def format_errors(label: str) -> Iterator[None]:
             yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         cause = str(error).partition("\n")[0]
+        if _WIDE_DECIMALS.search(cause):
+            raise PostsumError(
+                f"{label} has a column of the type decimal256, which polars cannot read.",
+                "Export it as floating-point numbers.",
+            ) from error
         raise PostsumError(
             f"{label} is cut off or damaged: {cause}.", "Export the draws again."
         ) from error
+
+
+def _with_plain_types(frame: pl.LazyFrame) -> pl.LazyFrame:
+    """A column of an extension type as what it stores, and a tensor as nested arrays."""
+    plain = []
+    for name, kind in frame.collect_schema().items():
+        if isinstance(kind, pl.BaseExtension):
+            column = cs.by_name(name).as_expr().ext.storage()
+            if kind.ext_name() == "arrow.fixed_shape_tensor":
+                column = column.reshape((-1, *_tensor_shape(name, kind.ext_metadata() or "")))
+            plain.append(column)
+    return frame.with_columns(plain) if plain else frame
+
+
+def _tensor_shape(name: str, metadata: str) -> list[int]:
+    try:
+        facts = json.loads(metadata)
+        shape, order = list(map(int, facts["shape"])), facts.get("permutation") or []
+    except (ValueError, LookupError, TypeError):
+        raise PostsumError(f"The tensor {name} has no shape.", "Export the draws again.") from None
+    if order != sorted(order):
+        raise PostsumError(
+            f"The tensor {name} is stored with its axes permuted.", "Export it in row-major order."
+        )
+    return shape
 
 
 def _is_number(kind: pl.DataType) -> bool:
@@ -89,6 +122,7 @@ def _is_list(kind: pl.DataType) -> bool:
 
 class _FrameReader:
     def __init__(self, frame: pl.LazyFrame, label: str, reading: Reading) -> None:
+        frame = _with_plain_types(frame)
         self._frame, self._label, self._reading = frame, label, reading
         schema = self._schema = frame.collect_schema()
         self._sources = schema.names()
@@ -134,8 +168,8 @@ class _FrameReader:
         owners = np.repeat(np.arange(len(self._sources)), self._sizes)[columns]
         store = ColumnStore(len(columns), self._reading.workspace)
         with format_errors(self._label):
-            length = self.length
-            step = max(1, 4 * _BATCH_VALUES // int(self._sizes[owners].max(initial=1)))
+            length, widest = self.length, int(self._sizes[owners].max(initial=1))
+            step = max(1, min(4 * _BATCH_VALUES // widest, _BATCH_ROWS))
             for start in range(0, length, step):
                 count = min(step, length - start)
                 store.add_columns(count, self._blocks(start, count, columns, owners))
