@@ -37,14 +37,15 @@ def is_named_like_draws(argument: str) -> bool:
 def _is_file(argument: str, earlier: Sequence[str], options: ReadOptions | None) -> bool:
     """One that is named like a file is, so that a typo gets the right message. Any other must
     exist, and not be a variable's name."""
-    extension = os.path.splitext(argument)[1]
-    is_like_the_first = bool(extension) and extension == os.path.splitext(earlier[0])[1]
-    if argument == "-" or is_named_like_draws(argument) or is_like_the_first:
+    if argument == "-" or is_named_like_draws(argument):
         return True
-    if not os.path.exists(argument):
-        return False
-    has_separator = "/" in argument or os.sep in argument
-    return has_separator or not _is_variable(argument, expanded(earlier), options or ReadOptions())
+    extension = os.path.splitext(argument)[1]
+    is_like_the_first = extension[1:].isalpha() and extension == os.path.splitext(earlier[0])[1]
+    exists = os.path.exists(_matches(argument)[0] if is_like_the_first else argument)
+    if exists and (is_like_the_first or "/" in argument or os.sep in argument):
+        return True
+    could_be = exists or (is_like_the_first and bool(re.fullmatch(r"[\w.]+", argument)))
+    return could_be and not _is_variable(argument, expanded(earlier), options or ReadOptions())
 
 
 def _is_variable(name: str, paths: list[str], options: ReadOptions) -> bool:
