@@ -89,6 +89,8 @@ def _columns(table: Table, reading: Reading) -> dict[str, FixedArray]:
     cells = table.read(wanted)
     if not (rows := cells.store.length):
         raise PostsumError(f"{table.label} has no rows.", "Export the data again.")
+    for ending in cells.incomplete:
+        raise PostsumError(f"{ending}, so it looks cut off.", "If it is whole, end that line.")
     labels = Crossed((Numbered(rows),))
     return {
         table.names[column]: reading.fixed(cells, place, cells.column(place), labels, (ROW,))

@@ -1,6 +1,7 @@
 """Zarr stores, as ArviZ and nutpie write them through xarray's conventions."""
 
 import base64
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,11 +23,13 @@ def open_zarr(path: str, reading: Reading) -> Opened:
     with _store_errors(path):
         root = zarr.open_group(zarr.storage.LocalStore(path, read_only=True), mode="r")
         groups = sorted(root.group_keys())
+        _check_members(root, path)
 
     @contextmanager
     def open_group(name: str) -> Iterator[Group]:
         with _store_errors(path):
             group: Any = root[name] if groups else root
+            _check_members(group, path)
             yield {key: _variable(array, path) for key, array in sorted(group.arrays())}
 
     return open_tree(Tree(path, groups or ["posterior"], open_group), reading)
@@ -43,6 +46,17 @@ def _store_errors(path: str) -> Iterator[None]:
         raise PostsumError(
             f"The Zarr store {path} cannot be read: {error}.", "Copy or save it again."
         ) from error
+
+
+def _check_members(group: Any, path: str) -> None:
+    """zarr passes over a folder that has lost its metadata."""
+    folders = {entry.name for entry in os.scandir(os.path.join(path, group.path)) if entry.is_dir()}
+    for name in sorted(folders - set(group.keys())):
+        if not name.startswith("."):
+            raise PostsumError(
+                f"In the Zarr store {path}, {os.path.join(group.path, name)} has no metadata.",
+                "Copy or save it again, with its hidden files.",
+            )
 
 
 def _variable(array: Any, path: str) -> Variable:
