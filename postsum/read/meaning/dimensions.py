@@ -8,7 +8,7 @@ from postsum.errors import PostsumError
 from postsum.read.meaning import shapes
 from postsum.read.meaning.long_layout import LongLayout
 from postsum.read.meaning.producers import GATHERED_NAME
-from postsum.read.meaning.roles import DESCRIBES, ROW
+from postsum.read.meaning.roles import INDEX, ROW
 from postsum.read.meaning.sheet import Sheet
 from postsum.text import counted, listed
 
@@ -18,24 +18,26 @@ def choose_dimensions(
 ) -> list[str]:
     """`--index`, else the one set that tells the rows apart with none to spare, else `.row`.
 
-    `.variable` comes first if the table has it.
+    `.variable` comes first if the table has it, and then a dimension that its producer gives.
     """
-    gathered = [name for name in describing if name == GATHERED_NAME]
+    certain = [name for name in describing if name == GATHERED_NAME]
     if sheet.indices:
-        given = list(dict.fromkeys([*gathered, *sheet.indices]))
+        given = list(dict.fromkeys([*certain, *sheet.indices]))
         if not (set(given) <= set(describing) and layout.tell_slots_apart(given)):
             raise _cannot_tell(sheet, layout, given, hint)
         return given
     numbers = [name for name in sheet.with_role(ROW) if name in describing]
-    candidates = _candidates(sheet, layout, describing, [*gathered, *numbers])
-    chosen = _only_set(sheet, layout, gathered, candidates)
+    stated = (name for name in sheet.with_role(INDEX) if name in describing)
+    certain += [name for name in stated if not shapes.is_constant(layout.first[name])]
+    candidates = [name for name in sheet.unsettled() if name in describing and name not in certain]
+    chosen = _only_set(sheet, layout, certain, candidates)
     if chosen is not None and all(_is_index(sheet, layout, n, bool(numbers)) for n in chosen):
-        return [*gathered, *chosen]
+        return [*certain, *chosen]
     if (
         numbers
-        and (chosen := _only_set(sheet, layout, [*gathered, *numbers], candidates)) is not None
+        and (chosen := _only_set(sheet, layout, [*certain, *numbers], candidates)) is not None
     ):
-        return [*gathered, *numbers, *chosen]
+        return [*certain, *numbers, *chosen]
     if not layout.tell_slots_apart(describing):
         raise _cannot_tell(sheet, layout, describing, hint)
     raise PostsumError(
@@ -51,18 +53,6 @@ def _cannot_tell(sheet: Sheet, layout: LongLayout, names: Sequence[str], hint: s
         f"{listed(names) or 'its columns'} cannot tell them apart.",
         hint,
     )
-
-
-def _candidates(
-    sheet: Sheet, layout: LongLayout, describing: list[str], aside: list[str]
-) -> list[str]:
-    """A producer's summaries of the draws count only where the other columns will not do."""
-    candidates = [name for name in sheet.names if name in describing and name not in aside]
-    for name in sheet.with_role(DESCRIBES):
-        rest = [other for other in candidates if other != name]
-        if layout.tell_slots_apart(rest) or not sheet.is_text(name):
-            candidates = rest
-    return candidates
 
 
 def _only_set(

@@ -73,7 +73,7 @@ class LongTable:
         sure = list(dict.fromkeys([*gathered, *sheet.indices, *sheet.with_role(ROW)]))
         others = [
             name
-            for name in [*sheet.unsettled(), *sheet.with_role(DESCRIBES)]
+            for name in [*sheet.unsettled(), *sheet.with_role(DESCRIBES, INDEX)]
             if name not in (*sure, *_DRAWN) and not name.endswith("__")
             if self._layout.draws > 1 or sheet.is_text(name)
         ]
@@ -93,9 +93,9 @@ class LongTable:
         sheet = self._sheet
         for name in sheet.place:
             role = sheet.roles.get(name, VARIABLE)
-            if name in describing or role not in (VARIABLE, DESCRIBES, *WEIGHT_ROLES):
+            if name in describing or role not in (VARIABLE, DESCRIBES, INDEX, *WEIGHT_ROLES):
                 continue
-            if role == DESCRIBES:  # its producer's summaries do, but this column has draws
+            if role in (DESCRIBES, INDEX):  # so its producer has it, but this column has draws
                 del sheet.roles[name]
             if name == GATHERED_VALUE and GATHERED_NAME in self._dimensions:
                 yield from self._gathered()
@@ -121,6 +121,8 @@ class LongTable:
         dimensions, first = self._dimensions, self._layout.first[name]
         for dimension in self._dimensions[::-1]:
             others = [other for other in dimensions if other != dimension]
+            if self._sheet.producer.roles.get(dimension) == INDEX and not is_fixed:
+                continue
             _, alike = self._distinct(others)
             if _are_equal(first[alike], first) and (is_fixed or self._repeats(name, alike)):
                 dimensions = others

@@ -14,7 +14,7 @@ from postsum.draws.names import (
     WEIGHT_COLUMNS,
     element_name,
 )
-from postsum.read.meaning.roles import CHAIN, DESCRIBES, DRAW, ROW, WEIGHT_OR_COUNT
+from postsum.read.meaning.roles import CHAIN, DESCRIBES, DRAW, INDEX, ROW, WEIGHT_OR_COUNT
 from postsum.read.meaning.shapes import are_whole, is_sorted
 from postsum.read.parts import ROW_NUMBERS, Table
 
@@ -41,7 +41,7 @@ _TURING = {name: f"{name}__" for name in _TURING_OWN.split()} | {
     "hamiltonian_energy": ENERGY,
     "tree_depth": DEPTH,
 }
-_SUMMARIES = "estimate conf.low conf.high predicted predicted_lo predicted_hi tmp_idx contrast"
+_SUMMARIES = "estimate conf.low conf.high predicted predicted_lo predicted_hi tmp_idx"
 _STEP_NAMES = ("state", "Sample", "Gen", "Iteration")
 _LOG_DENSITIES = {"posterior", "joint", "Posterior", "LnL", "lnLike"}
 _LONGEST_TUPLE = 1000
@@ -101,7 +101,8 @@ PRODUCERS = (
     Producer(
         "marginaleffects",
         _has("drawid draw"),
-        {"drawid": DRAW, "rowid": ROW} | dict.fromkeys(_SUMMARIES.split(), DESCRIBES),
+        {"drawid": DRAW, "rowid": ROW, "term": INDEX}
+        | dict.fromkeys(_SUMMARIES.split(), DESCRIBES),
     ),
     Producer("GetDist or MultiNest", _says("GetDist"), {".weight": WEIGHT_OR_COUNT}),
     Producer(

@@ -16,7 +16,16 @@ from postsum.read.meaning.find_keys import find_keys, refuse_unexplained_keys
 from postsum.read.meaning.find_weights import find_weights, sorted_log_density
 from postsum.read.meaning.keys import Keys
 from postsum.read.meaning.producers import GATHERED_NAME, GATHERED_VALUE
-from postsum.read.meaning.roles import CHAIN, DESCRIBES, DRAW, IGNORE, ROW, WEIGHT_OR_COUNT, Roles
+from postsum.read.meaning.roles import (
+    CHAIN,
+    DESCRIBES,
+    DRAW,
+    IGNORE,
+    INDEX,
+    ROW,
+    WEIGHT_OR_COUNT,
+    Roles,
+)
 from postsum.read.meaning.sheet import Sheet, Stated
 from postsum.read.meaning.side_by_side import chains_side_by_side, stacked
 from postsum.read.meaning.spellings import (
@@ -68,7 +77,8 @@ def _has_a_draw_in_each_row(stated: Stated) -> bool:
 def _with_examined(stated: Stated) -> Stated:
     """The columns that the rules on shapes could apply to, going by their first values."""
     table, producer, roles = stated.table, stated.producer, stated.roles
-    if producer is HYPOTHESES or (producer.settles_keys and DRAW in roles.values()):
+    may_hide_an_index = CHAIN in roles.values() and DRAW not in roles.values()
+    if producer is HYPOTHESES or (producer.settles_keys and not may_hide_an_index):
         return stated
     examined = {
         table.names[column]
@@ -166,10 +176,16 @@ def _draws_of(sheet: Sheet) -> tuple[Keys, bool]:
         _split_at_given_chains(sheet, number)
     keys = sheet.keys(number)
     _refuse_several_fits(sheet, keys)
+    for name, levels in zip(sheet.with_role(CHAIN), keys.chains.levels, strict=True):
+        if np.isnan(levels).any():
+            raise PostsumError(
+                f"In {sheet.label}, the column {sheet.typed(name)} is missing in some rows.",
+                "Give every row its chain.",
+            )
     is_gathered = GATHERED_NAME in sheet.place and GATHERED_VALUE in sheet.place
     indices = list(dict.fromkeys([GATHERED_NAME] * is_gathered + sheet.indices))
     is_dotted = number is not None and number.startswith(".")
-    if keys.have_repeats or (is_dotted and (indices or _has_one_row_number(sheet))):
+    if keys.have_repeats or (is_dotted and indices) or (number and _has_one_slot(sheet)):
         return keys, True
     refuse_unexplained_keys(sheet, indices)
     if not indices:
@@ -179,11 +195,10 @@ def _draws_of(sheet: Sheet) -> tuple[Keys, bool]:
     return numbered_by_occurrence(sheet, indices), True
 
 
-def _has_one_row_number(sheet: Sheet) -> bool:
-    """Predictions for a single row of data, whose predictors describe it all the same."""
-    return sheet.length > 1 and any(
-        shapes.is_constant(sheet.values(n)) for n in sheet.with_role(ROW)
-    )
+def _has_one_slot(sheet: Sheet) -> bool:
+    """Predictions for a single row of data, which its other columns describe all the same."""
+    describing = sheet.with_role(ROW, DESCRIBES)
+    return sheet.length > 1 and any(shapes.is_constant(sheet.values(name)) for name in describing)
 
 
 def _split_at_given_chains(sheet: Sheet, number: str) -> None:
@@ -213,7 +228,9 @@ def _refuse_several_fits(sheet: Sheet, keys: Keys) -> None:
 
 
 def _open_wide(sheet: Sheet, keys: Keys) -> Opened:
-    for name in sheet.with_role(DESCRIBES):  # they describe nothing where no draw has two rows
+    for name in sheet.with_role(
+        DESCRIBES, INDEX
+    ):  # so its producer has it, but no draw has two rows
         del sheet.roles[name]
     variables = [name for name in sheet.place if sheet.roles.get(name) not in _KEY_ROLES]
     names = Names(variables, sheet.table.dimensions, extras=Extras(consumed=sheet.consumed()))
