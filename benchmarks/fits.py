@@ -101,7 +101,7 @@ def csv_rows(rows):
     return text.tobytes()
 
 
-def stan_files(shape):
+def stan_files(shape, seed=0):
     """The fit's files, which are made on first use."""
     paths = [DATA / shape.name / f"chain_{chain}.csv" for chain in range(1, shape.chains + 1)]
     header = ",".join([*SAMPLER, "a", "b", *(f"x.{n}" for n in range(1, shape.variables - 1))])
@@ -109,7 +109,7 @@ def stan_files(shape):
         if path.exists():
             continue
         path.parent.mkdir(parents=True, exist_ok=True)
-        rows = one_chain(np.random.default_rng([chain, shape.variables]), shape).T
+        rows = one_chain(np.random.default_rng([chain, shape.variables, seed]), shape).T
         with open(partial := path.with_suffix(".part"), "wb") as file:
             file.write(SETTINGS.format(draws=len(rows), chain=chain, header=header).encode())
             file.writelines(map(csv_rows, np.array_split(rows, 1 + rows.size // 2**22)))

@@ -8,6 +8,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import polars as pl
+import xarray as xr
 from fits import DATA, stan_files
 
 import postsum
@@ -22,7 +23,7 @@ def as_frame(shape):
     draws = postsum.load(stan_files(shape))
     names = [name for name in draws.names.all if not name.endswith("__")]
     values = draws.values.take(np.array([draws.names.column_of[name] for name in names]))
-    keys = {".chain": draws.chain_numbers(), ".draw": np.arange(1, shape.draws + 1)}
+    keys = {".chain": draws.keys()[0], ".draw": np.arange(1, shape.draws + 1)}
     return pl.DataFrame(keys | dict(zip(names, values, strict=True)))
 
 
@@ -43,6 +44,12 @@ def _netcdf(frame, path):
             scale = file.create_dataset(f"posterior/{name}", data=np.arange(values.shape[axis]))
             scale.make_scale(name)
             data.dims[axis].attach_scale(scale)
+
+
+def _zarr(frame, path):
+    values = _values(frame).reshape(frame[".chain"].max(), -1, frame.width - 2)
+    fit = xr.Dataset({"x": (("chain", "draw", "level"), values)})
+    fit.to_zarr(path, group="posterior", consolidated=False)
 
 
 def _coda(frame, path):
@@ -85,6 +92,8 @@ WRITERS = {
     ).write_parquet(path),
     "plain.arrow": lambda frame, path: frame.write_ipc(path),
     "arviz.nc": _netcdf,
+    "arviz.zarr": _zarr,
+    "dataset": lambda frame, path: frame.write_parquet(path, partition_by=".chain"),
 }
 
 
@@ -92,4 +101,4 @@ def files_in(kind, shape):
     if not (path := Path(DATA / "formats" / shape.name / kind)).exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         WRITERS[kind](as_frame(shape), path)
-    return sorted(path.iterdir()) if path.is_dir() else [path]
+    return sorted(path.iterdir()) if kind == "coda" else [path]

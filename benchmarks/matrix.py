@@ -7,42 +7,62 @@ import os
 import shlex
 import sys
 import tempfile
+from pathlib import Path
 
+import numpy as np
+import polars as pl
 from fits import LONG, MID, SMALL, WIDE, Shape, stan_files
 from formats import WRITERS, files_in
 from timing import POSTSUM, once, side_by_side
 
 SCRATCH = tempfile.TemporaryDirectory()
+# Not the shapes of `make bench`: three chains of odd length, and six long ones.
+FEW = Shape("few", 3_003, 30, chains=3)
+BROAD = [Shape(f"broad{count}", 3_003, count, chains=3) for count in (700, 7_000)]
+TALL = [Shape(f"tall{count}", count, 12, chains=6) for count in (60_000, 600_000)]
 LIKELIHOOD = "--log-likelihood 'normal_lpdf(0.5, a, 2)'"
+ROWS = "--data {rows} --let 'eta = a + b * z + x[unit] / 9'"
 COMMANDS = [
     "summarize",
     *(f"summarize --format {name}" for name in ("jsonl", "csv", "markdown", "latex", "text")),
     "summarize --method hdi",
-    "summarize --skip-missing",
+    "summarize --skip-missing --tidy",
     "summarize --stats map",
-    "summarize --stats mad,min,max,q10,p_positive,mcse_sd,mcse_median",
-    "summarize --stats pareto_k",
+    "summarize --stats mad,min,max,q10,p_positive,mcse_sd,mcse_median,pareto_k",
     "summarize --loss linear:3,1",
-    "summarize --loss zero-one",
-    "summarize --require 'lower < 9' --baseline {out}/old.json",
+    "summarize --label a=Intercept --stats median,interval --decimals 2 --format latex",
+    "summarize --warmup 25% --independent",
+    "summarize --superchains 3",
+    "summarize --require 'max(lower) < 9' --baseline {out}/old.json --junit {out}/rules.xml",
     "summarize (weighted)",
     *(f"interval --method {name}" for name in ("eti", "hdi", "hdr", "simultaneous")),
     "prob 'x > 0'",
     "prob 'x > 0' --given 'a > 0'",
-    "prob 'x > 0' --prior-draws {folder}/chain_1.csv",
+    "prob 'a > 0' --require 'probability > 0.1'",
+    "prob 'x > 0' --prior-draws {other}",
+    "prob 'x == 0.1' --prior-draws {other}",
     "prob 'x[3]' --classes",
     "contrast x --reference a --rope -0.1,0.1",
-    "contrast 'exp(x)' 'exp(a)' --measure ratio",
     "contrast 'y = x * k' --at k=1,2 --across k",
     "contrast x --rank",
+    "contrast (two fits) x --across fit",
     "transform 'y = inv_logit(x - mean(x))'",
+    "transform 'y = cumsum(x)' 'q = quantile(x, 0.9)'",
+    f"summarize {ROWS} 'p = mean(inv_logit(eta), by=arm)'",
+    f"summarize {ROWS} 'y = poisson_rng(exp(eta))'",
+    f"summarize {ROWS} 'p = mean(ordered_logistic_probs(eta, [-1, 0, 1]), by=[arm, category])'",
     "transform 'd = a - b' --save {out}/saved.csv",
     "transform 'd = a - b' --save {out}/saved.parquet",
     f"update {LIKELIHOOD}",
     "check",
+    "inspect",
+    f"loo {ROWS} 'normal_lpdf(z, eta / 9, 1, by=row)'",
+    "sensitivity --log-prior 'normal_lpdf(a, 0, 3)' --log-likelihood 'normal_lpdf(1, b, 2)'",
     *(f"plot --kind {kind}" for kind in ("density", "forest", "trace", "rank")),
+    "plot a b --kind pairs",
+    "plot 'y = a + b * t' --at t=1:50 --x t -o {out}/plot.svg",
+    f"plot {ROWS} 'normal_rng(eta, 1)' z --kind ppc -o {{out}}/plot.svg",
     *(f"plot --kind {kind} -o {{out}}/plot.svg" for kind in ("density", "trace")),
-    "postsum.summarize(...) in Python",
 ]
 STRESS = [
     ("All pairs of 300 elements", MID, "contrast 'x[1:300]' --json"),
@@ -61,35 +81,60 @@ STRESS = [
 ]
 
 
+def table_of_rows(shape):
+    """As many rows as the fit has elements of x."""
+    count, random = shape.variables - 2, np.random.default_rng(0)
+    columns = {"unit": np.arange(1, count + 1), "arm": random.choice(["one", "two"], count)}
+    path = f"{SCRATCH.name}/rows_{count}.csv"
+    pl.DataFrame(columns | {"z": random.normal(size=count)}).write_csv(path)
+    return path
+
+
 def command_for(text, shape):
     files = stan_files(shape)
-    if text.startswith("postsum."):
-        return [sys.executable, "-c", f"import postsum; postsum.summarize({files}).to_polars()"]
-    folder = files[0].rpartition("/")[0]
-    name, *options = shlex.split(text.format(out=f"{SCRATCH.name}", folder=folder))
+    places = {"out": SCRATCH.name, "rows": table_of_rows(shape)}
+    if "{other}" in text or "(two fits)" in text:
+        other = shape._replace(
+            name=f"{shape.name}_other", draws=shape.draws // shape.chains, chains=1
+        )
+        places["other"] = stan_files(other, seed=1)[0]
+    if "(two fits)" in text:
+        files = [f"one={files[0].replace('_1.csv', '_*.csv')}", f"two={places['other']}"]
+    name, *options = shlex.split(text.replace("(two fits)", "").format(**places))
     if options == ["(weighted)"]:
-        weighted = f"{SCRATCH.name}/weighted.csv"
+        weighted = f"{SCRATCH.name}/weighted_{shape.name}.csv"
         once([POSTSUM, "update", *files, "a", *shlex.split(LIKELIHOOD), "--save", weighted])
         return [POSTSUM, name, weighted, "--json"]
     if "--baseline" in options:
-        once([POSTSUM, name, *files, "-o", options[-1]])
+        once([POSTSUM, name, *files, "-o", options[options.index("--baseline") + 1]])
     if options[:1] == ["-"]:
         return ["sh", "-c", f"cat {shlex.join(files)} | {shlex.join([POSTSUM, name, *options])}"]
     return [POSTSUM, name, *files, *options]
 
 
+def seconds(text):
+    """On each shape, and then on the larger broad one through Python."""
+    found = []
+    for shape in (FEW, *TALL, *BROAD):
+        command = command_for(text, shape)
+        found.append(side_by_side(command, rounds=2, budget=0.7)[0].seconds)
+    in_python = [sys.executable, Path(__file__).with_name("in_python.py"), *command[1:]]
+    return np.array([*found, once(in_python).seconds])
+
+
 def commands():
-    shapes = SMALL, MID, WIDE, LONG
-    print(
-        "| Times the default summary |", " | ".join(s.name for s in shapes), "|\n|---|" + "--:|" * 4
-    )
-    defaults = [side_by_side(command_for("summarize --json", s), budget=6)[0] for s in shapes]
-    print("| `summarize --json` |", " | ".join(f"{t.seconds:.2f} s" for t in defaults), "|")
-    for text in COMMANDS:
-        timings = [side_by_side(command_for(text, s), rounds=3, budget=3)[0] for s in shapes]
-        ratios = (f"{t.seconds / d.seconds:.1f}" for t, d in zip(timings, defaults, strict=True))
-        shown = text.replace("{out}/", "").replace("{folder}/", "")
-        print(f"| `{shown}` |", " | ".join(ratios), "|", flush=True)
+    print("| Command | Few | Tall | Broad | Python | Tall growth | Broad growth |")
+    print("|---|" + "--:|" * 6)
+    default = np.minimum(seconds("summarize --json"), seconds("summarize --json"))
+    shown = [0, 2, 4, 5]
+    for text in ["summarize --json", *COMMANDS]:
+        own = seconds(text) if text in COMMANDS else default
+        cells = [
+            f"{own[n] / default[n]:.1f}" if text in COMMANDS else f"{own[n]:.2f} s" for n in shown
+        ]
+        cells += [f"{own[n + 1] / own[n]:.1f}" for n in (1, 3)]
+        short = text.replace(ROWS, "(rows)").replace("{out}/", "").replace("{other}", "prior.csv")
+        print(f"| `{short}` |", " | ".join(cells), "|", flush=True)
 
 
 def formats():

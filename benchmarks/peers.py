@@ -30,7 +30,7 @@ def peers(files):
     return commands
 
 
-def row(work, own, others, ratio, target):
+def row(work, own, others, ratio):
     beside = ", ".join(
         f"{name} {t.seconds:.2f} s, {t.megabytes:,.0f} MB" for name, t in others.items()
     )
@@ -39,15 +39,14 @@ def row(work, own, others, ratio, target):
         f"{own.seconds:.2f} s, {own.megabytes:,.0f} MB",
         beside or "not installed",
         ratio,
-        target,
     )
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def race(work, command, others, target, **options):
+def race(work, command, others, **options):
     own, *timings = side_by_side(command, *others.values(), **options)
     ratio = f"{min(t.seconds for t in timings) / own.seconds:.1f} times as fast" if timings else "-"
-    row(work, own, dict(zip(others, timings, strict=True)), ratio, target)
+    row(work, own, dict(zip(others, timings, strict=True)), ratio)
     return own
 
 
@@ -62,25 +61,25 @@ def huge_parquet():
 
 
 if __name__ == "__main__":
-    print("| Work | postsum | Beside it | Ratio | Must reach (aim) |\n|---|---|---|---|---|")
+    print("| Work | postsum | Beside it | Ratio |\n|---|---|---|---|")
     timed = {}
-    for shape, target in ((WIDE, "10 (15)"), (LONG, "8 (12)"), (MID, "6 (8)"), (SMALL, "-")):
+    for shape in (WIDE, LONG, MID, SMALL):
         files = stan_files(shape)
         work = f"Full summary, {shape.name} ({shape.draws:,} x {shape.variables:,})"
-        timed[shape] = race(work, summarize(*files), peers(files), target)
+        timed[shape] = race(work, summarize(*files), peers(files))
     two = (
         {"stansummary -i": [STANSUMMARY, *stan_files(WIDE), "-i", "a", "-i", "b"]}
         if STANSUMMARY
         else {}
     )
-    race("Two variables of wide", summarize(*stan_files(WIDE), "a", "b"), two, "2 (4)")
+    race("Two variables of wide", summarize(*stan_files(WIDE), "a", "b"), two)
     imports = [sys.executable, "-c", "import numpy, polars, typer"]
     own, floor = side_by_side(summarize(*stan_files(SMALL)), imports, rounds=30)
     ratio = f"{own.seconds / floor.seconds:.2f} of its time"
-    row("Small, against its imports", own, {"imports": floor}, ratio, "1.25 (1.1)")
+    row("Small, against its imports", own, {"imports": floor}, ratio)
     for kind in () if "--no-huge" in sys.argv else ("CSV", "Parquet"):
         (own,) = side_by_side(
             summarize(*(stan_files(HUGE) if kind == "CSV" else huge_parquet())), budget=40
         )
         ratio = f"{own.seconds / timed[WIDE].seconds:.1f} times wide"
-        row(f"4,000 x 100,000 as {kind}", own, {"wide": timed[WIDE]}, ratio, "13; 1 GB (600 MB)")
+        row(f"4,000 x 100,000 as {kind}", own, {"wide": timed[WIDE]}, ratio)
