@@ -3,10 +3,19 @@
 import re
 from typing import Any
 
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from postsum.cli import console
 from postsum.errors import PostsumError
+
+
+class Program(TyperGroup):
+    def get_help(self, ctx: Any) -> str:
+        from postsum.cli.help import program_help
+
+        options = [option for option in self.get_params(ctx) if isinstance(option, TyperOption)]
+        commands = {name: command.help or "" for name, command in self.commands.items()}
+        return program_help(self.help or "", commands, options)
 
 
 class ExpressionCommand(TyperCommand):

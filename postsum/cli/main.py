@@ -9,7 +9,7 @@ import typer
 
 from postsum import __version__
 from postsum.cli import console
-from postsum.cli.arguments import ExpressionCommand
+from postsum.cli.arguments import ExpressionCommand, Program
 from postsum.cli.command import callback_for
 from postsum.commands import COMMANDS
 from postsum.errors import PostsumError
@@ -33,13 +33,12 @@ def _root(
 ) -> None:
     """Turn posterior draws into the numbers that a claim needs.
 
-    \b
-    Examples:
-      postsum summarize fit_*.csv
-      postsum prob fit_*.csv 'p[2] < p[1]'
-      postsum contrast fit_*.csv p --measure odds-ratio
-      postsum check fit_*.csv
+    postsum summarize fit_*.csv
+    postsum prob fit_*.csv 'p[2] < p[1]'
+    postsum contrast fit_*.csv p --measure odds-ratio
+    postsum check fit_*.csv
 
+    `postsum COMMAND --help` has a command's options.
     Exit status: 0 done, 1 a gate failed, 2 the job could not be done.
     """
 
@@ -47,7 +46,7 @@ def _root(
 def _application(names: Sequence[str]) -> typer.Typer:
     app = typer.Typer(rich_markup_mode=None, add_completion=len(names) > 1, context_settings=_HELP)
     if len(names) > 1:
-        app.callback(no_args_is_help=True)(_root)
+        app.callback(cls=Program, no_args_is_help=True)(_root)
     for name in names:
         app.command(name, cls=ExpressionCommand)(callback_for(COMMANDS[name]))
     return app
