@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from postsum.options import Style
 
 BLOCKS, ASCII_BLOCKS = " ▁▂▃▄▅▆▇█", " ..::==##"
-_CODES = {"bold": "1", "dim": "2", "doubt": "33", "fail": "1;31", "pass": "36", "shade": "34"}
+_STYLES = {"doubt": "yellow", "fail": "bold red", "pass": "cyan", "shade": "blue"}
 
 
 def width_of(text: str) -> int:
@@ -22,7 +22,12 @@ def padded(text: str, width: int) -> str:
 
 
 def painted(text: str, role: str, style: Style) -> str:
-    return f"\x1b[{_CODES[role]}m{text}\x1b[0m" if style.colour and text.strip() else text
+    """`role` may also be a style of rich's own, such as bold. Only colour imports rich."""
+    if not (style.colour and text.strip()):
+        return text
+    import rich.style
+
+    return rich.style.Style.parse(_STYLES.get(role, role)).render(text)
 
 
 def wrapped(text: str, width: int, lead: str = "") -> list[str]:
