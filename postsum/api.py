@@ -8,8 +8,8 @@ from postsum import runner
 from postsum.commands import COMMANDS, Request
 from postsum.draws.draws import Draws as Draws
 from postsum.inputs import Data, open_data
-from postsum.options import Load, Style
-from postsum.report import Report as Report
+from postsum.notebook import Report as Report
+from postsum.options import Load, Output, Style
 from postsum.workspace import Workspace
 from postsum.write import formats
 
@@ -29,7 +29,8 @@ def _function(name: str, request: type[Request]) -> Command:
             raise TypeError(f"{name} has no option {option}.")
         lists = ([given] if isinstance(given, str) else given for given in quantities)
         texts = [text for given in lists for text in given]
-        return runner.run(request(quantities=texts, **options), draws)
+        asked = request(quantities=texts, **options)
+        return Report.of(runner.run(asked, draws), Style(asked.digits, decimals=asked.decimals))
 
     *arguments, _ = signature(function).parameters.values()
     arguments += [Parameter(o.name, Parameter.KEYWORD_ONLY, default=o.default) for o in keywords]
@@ -48,10 +49,19 @@ def load(data: Data, **options: Any) -> Draws:
 
 
 def render(
-    report: Report, format: str = "table", digits: int | None = None, width: int = 80
+    report: Report,
+    format: str = "table",
+    digits: int | None = None,
+    width: int = 80,
+    decimals: int | None = None,
 ) -> str:
     """A report in any format of `--format`."""
-    return formats.render(report, format, Style(digits, width=width))
+    rounding = Output(digits=digits, decimals=decimals)
+    if digits is None and decimals is None:
+        return formats.render(report, format, report.style._replace(width=width))
+    return formats.render(
+        report, format, Style(rounding.digits, width=width, decimals=rounding.decimals)
+    )
 
 
 globals().update({name: _function(name, request) for name, request in COMMANDS.items()})

@@ -6,18 +6,20 @@ The command `x` is done by `postsum.analyses.x.x(fit, request)`. Nothing here im
 from collections.abc import Sequence
 from typing import Any
 
-from postsum.declare import Options, as_given, number_pair, option
-from postsum.errors import PostsumError
+from postsum.declare import Options, as_given, number, number_pair, option
+from postsum.errors import PostsumError, chosen
 from postsum.fields import STATISTICS, field_named
 from postsum.options import (
     BASELINE,
     CheckLimits,
     Gate,
     Intervals,
+    Labels,
     Load,
     Output,
     Saving,
     Selection,
+    picture_size,
 )
 
 
@@ -25,24 +27,30 @@ class Table(Options, group="Output"):
     stats: Sequence[str] = option(
         (),
         "A,B,C",
-        f"The fields to show: the command's own, {' '.join(STATISTICS)}, or q2.5 and so on.",
+        f"Fields: the command's own, interval, {' '.join(STATISTICS)}, or q2.5 and so on.",
         separator=",",
     )
     tidy: bool = option(False, "", "Add a field for the variable, and one for each dimension.")
     format: str | None = option(
-        None, "NAME", "table (the default), json, jsonl, csv, markdown, latex or text."
+        None, "NAME", "table (the default), json, jsonl, csv, markdown, latex, html or text."
     )
     json: bool = option(False, "", "The same as --format json.", role="shell")
 
+    joins_interval = False
+
     def validate(self) -> None:
         super().validate()
+        if "interval" in self.stats:
+            at, self.joins_interval = self.stats.index("interval"), True
+            others = [name for name in self.stats if name != "interval"]
+            self.stats = (*others[:at], "lower", "upper", *others[at:])
         if self.json and self.format not in (None, "json"):
             message = f"--json and --format {self.format} cannot be combined."
             raise PostsumError(message, "Choose one.")
         self.format = "json" if self.json else self.format
 
 
-class Request(Selection, CheckLimits, Output, Load):
+class Request(Selection, CheckLimits, Output, Labels, Load):
     """What every command that computes on draws takes."""
 
     @property
@@ -159,6 +167,11 @@ class Prob(Estimating):
         return [("prior_draws", given if given[1:] else given[0], "prior")] if given else []
 
 
+def _check_rope(rope: tuple[float, float] | None) -> None:
+    if rope and rope[0] > rope[1]:
+        raise PostsumError("--rope has its ends the wrong way round.", "Put the lower first.")
+
+
 class Contrast(Estimating):
     """Comparisons, computed within each draw.
 
@@ -188,8 +201,7 @@ class Contrast(Estimating):
             self.refuse(paired, "--rank compares all the quantities at once, with no interval")
         else:
             self.refuse(["lower_is_better"], "it goes with --rank")
-        if self.rope and self.rope[0] > self.rope[1]:
-            raise PostsumError("--rope has its ends the wrong way round.", "Put the lower first.")
+        _check_rope(self.rope)
 
 
 class Transform(Saving, Estimating):
@@ -285,15 +297,57 @@ class Check(Reporting):
         self.refuse(["tidy"], "the rows are checks")
 
 
-class Plot(OneLevel, Request):
+_ARRANGING, _GUIDES = ("x", "color", "facet"), ("line", "rope")
+_PLOT_OPTIONS = {  # the options that each kind of plot has a use for
+    "density": ("color", "facet", *_GUIDES),
+    "forest": (*_ARRANGING, *_GUIDES),
+    "trace": _GUIDES,
+    "rank": (),
+    "pairs": (),
+    "ppc": ("facet", *_GUIDES),
+}
+
+
+class Plot(OneLevel, Request, group="Plot"):
     """Pictures, in the terminal or as PNG, SVG or PDF.
 
-    postsum plot fit_*.csv sigma 'p[1] - p[2]'
+    postsum plot fit_*.csv sigma 'p[1] - p[2]' --rope -0.05,0.05
     postsum plot fit_*.csv p --kind forest -o p.svg
-    postsum plot fit_*.csv sigma --kind trace
+    postsum plot ab.nc sales --x date --color region -o sales.pdf
+    postsum plot fit_*.csv y_rep y --data trials.csv --kind ppc
+    postsum plot fit_*.csv mu 'log(tau)' --kind pairs
     """
 
-    kind: str = option("density", "KIND", "density (the default), forest, trace or rank.")
+    kind: str | None = option(
+        None, "KIND", "density (the default), forest, trace, rank, pairs or ppc."
+    )
+    x: str | None = option(None, "DIM", "Estimates with their intervals along this dimension.")
+    color: str | None = option(None, "DIM", "A colour for each level, or for each `variable`.")
+    facet: str | None = option(None, "DIM", "A panel for each level.")
+    line: Sequence[float] = option(
+        (), "VALUE", "A reference line at this value.", number(-1e300, 1e300), separator=","
+    )
+    rope: tuple[float, float] | None = option(None, "LO,HI", "Shade this range.", number_pair)
+    xlabel: str | None = option(None, "TEXT", "The label of the horizontal axis.")
+    ylabel: str | None = option(None, "TEXT", "The label of the vertical axis.")
+    title: str = option("", "TEXT", "A title above the plot.")
+    size: tuple[float, float] | None = option(
+        None, "W,H", "A picture's size in inches, or as 85,60mm.", picture_size
+    )
+    no_caption: bool = option(False, "", "Send the notes to standard error, and not the plot.")
+
+    @property
+    def arrangement(self) -> dict[str, str]:
+        return {role: getattr(self, role) for role in _ARRANGING if getattr(self, role)}
+
+    def validate(self) -> None:
+        super().validate()
+        _check_rope(self.rope)
+        self.kind = self.kind or (None if self.x else "density")
+        if self.kind is not None:
+            useful = chosen(_PLOT_OPTIONS, self.kind, "--kind")
+            unused = [name for name in (*_ARRANGING, *_GUIDES) if name not in useful]
+            self.refuse(unused, f"--kind {self.kind} does not take it")
 
 
 class Inspect(Reporting):

@@ -6,7 +6,7 @@ The help and the JSON Schema read it too, so nothing here imports NumPy.
 import re
 from collections.abc import Callable
 from enum import Enum, auto
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from postsum.errors import chosen
 
@@ -60,6 +60,8 @@ class Field(NamedTuple):
     is_for_people: bool = True
     is_monte_carlo: bool = False  # and so null for an exact table
     starts_panel: bool = False  # a good place to break a table that is too wide
+    other_end: str = ""  # of the interval that it begins
+    holds: Literal["", "names", "levels"] = ""  # text that --label can stand for
 
     @property
     def in_words(self) -> str:
@@ -146,13 +148,14 @@ STATISTICS = {
 
 # With those, every field that an analysis fills in itself.
 FIELDS = STATISTICS | {
-    "name": Field(Kind.TEXT, "Name"),
+    "name": Field(Kind.TEXT, "Name", holds="names"),
+    "label": Field(Kind.TEXT, "Label", is_for_people=False),
     "fit": Field(Kind.TEXT, "Fit", is_key=True),
-    "variable": Field(Kind.TEXT, "Variable"),
+    "variable": Field(Kind.TEXT, "Variable", holds="names"),
     "missing": Field(Kind.COUNT, "Missing"),
     "shift": Field(Kind.FIGURE, "Shift", digits=2),
     # Intervals
-    "lower": Field(Kind.END, "Lower", wording="lower end"),
+    "lower": Field(Kind.END, "Lower", wording="lower end", other_end="upper"),
     "upper": Field(Kind.END, "Upper", wording="upper end"),
     "level": Field(Kind.LEVEL, "Level", is_key=True),
     "method": Field(Kind.TEXT, "Method", is_for_people=False),
@@ -169,7 +172,7 @@ FIELDS = STATISTICS | {
     "mcse": _ERROR,
     "probability_lower": Field(Kind.BOUND, "P lower", heading="prob._lower", is_monte_carlo=True),
     "probability_upper": Field(Kind.BOUND, "P upper", heading="prob._upper", is_monte_carlo=True),
-    "quantity": Field(Kind.TEXT, "Quantity", starts_panel=True),
+    "quantity": Field(Kind.TEXT, "Quantity", holds="names", starts_panel=True),
     "prior_probability": Field(Kind.PROBABILITY, "Prior probability", starts_panel=True),
     "bayes_factor": _FACTOR,
     "bayes_factor_lower": _FACTOR._replace(
@@ -180,8 +183,8 @@ FIELDS = STATISTICS | {
     ),
     "bayes_factor_method": Field(Kind.TEXT, "Bayes factor method", heading="_by"),
     # Contrasts
-    "a": Field(Kind.TEXT, "A", is_for_people=False),
-    "b": Field(Kind.TEXT, "B", is_for_people=False),
+    "a": Field(Kind.TEXT, "A", holds="names", is_for_people=False),
+    "b": Field(Kind.TEXT, "B", holds="names", is_for_people=False),
     "p_greater": Field(Kind.PROBABILITY, "P greater", starts_panel=True),
     "p_less": Field(Kind.PROBABILITY, "P less"),
     "p_below": Field(Kind.PROBABILITY, "P below"),
@@ -234,7 +237,7 @@ FIELDS = STATISTICS | {
     "status": Field(Kind.STATUS, "Status"),
     "value": Field(Kind.FIGURE, "Value", digits=2),
     "limit": Field(Kind.FIGURE, "Limit", digits=2),
-    "worst": Field(Kind.TEXT, "Worst"),
+    "worst": Field(Kind.TEXT, "Worst", holds="names"),
     "message": Field(Kind.TEXT, "Message", is_for_people=False),
 }
 PERCENTILE = r"q([0-9]+\.?[0-9]*)"

@@ -10,7 +10,8 @@ import polars as pl
 from postsum.draws.draws import Draws, Fit
 from postsum.draws.several import SeveralFits, SeveralNames, blaming, named_fits
 from postsum.errors import PostsumError
-from postsum.options import ReadOptions
+from postsum.options import Labels, ReadOptions
+from postsum.quantities.glossary import Glossary, labels_in, typed_labels
 from postsum.read.named import fits_in
 from postsum.read.paths import expanded, open_fit
 from postsum.text import listed
@@ -79,16 +80,29 @@ def open_beside(
     return open_named(fits, options, workspace, preferred_group)
 
 
-def read_claims(path: str) -> list[str]:
+def _read_text(path: str, flag: str) -> str:
     import webencodings
 
     try:
         with open(path, "rb") as file:
-            text, _ = webencodings.decode(file.read(), "utf-8", errors="strict")
+            return str(webencodings.decode(file.read(), "utf-8", errors="strict")[0])
     except OSError as error:
-        raise PostsumError(f"Cannot read --from {path}: {error.strerror}.") from None
+        raise PostsumError(f"Cannot read {flag} {path}: {error.strerror}.") from None
     except UnicodeError:
-        raise PostsumError(f"--from {path} is not UTF-8 text.", "Save it as UTF-8.") from None
+        raise PostsumError(f"{flag} {path} is not UTF-8 text.", "Save it as UTF-8.") from None
+
+
+def read_glossary(options: Labels) -> Glossary:
+    """In Python, `labels` may be a dict."""
+    listed = options.labels or {}
+    if not isinstance(listed, Mapping):
+        path = os.fspath(listed)
+        listed = labels_in(_read_text(path, "--labels"), path)
+    return Glossary(typed_labels([listed]), typed_labels(options.label))
+
+
+def read_claims(path: str) -> list[str]:
+    text = _read_text(path, "--from")
     claims = [found[0].strip() for line in text.splitlines() if (found := _CLAIM.match(line))]
     if not any(claims):
         raise PostsumError(f"--from {path} holds no quantities.", "Write one to a line.")

@@ -28,6 +28,12 @@ def to_place(value: float, place: int) -> str:
     return text.removeprefix("-") if float(text) == 0 else text
 
 
+def fixed(value: float, decimals: int) -> str:
+    if abs(value) >= 10**_ALL_DIGITS:
+        return f"{value:.{decimals}e}"
+    return f"{value:z.{decimals}f}"
+
+
 def significant(value: float, digits: int) -> str:
     if not math.isfinite(value) or value == 0:
         return "0" if value == 0 else NULL

@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from postsum.declare import Options, Unfit, as_given, number, option, path
+from postsum.declare import Options, Unfit, as_given, number, number_pair, option, path
 from postsum.errors import PostsumError
 
 if TYPE_CHECKING:
     from postsum.draws.names import FixedArray
+    from postsum.quantities.glossary import Glossary
 
 BASELINE, SHIFT = "baseline_", "shift"
+_PER_INCH, _INCHES = {"in": 1, "cm": 2.54, "mm": 25.4}, (1, 100)
 ROLES = ("chain", "draw", "weight", "log-weight", "count", "variable", "ignore")
 # Neither quoted text nor a function names a field.
 _FIELD_IN_RULE = re.compile(r""""[^"]*"|'[^']*'|([\w.]++)(?!\s*\()""")
@@ -54,6 +56,18 @@ def role_of(given: Any) -> tuple[str, str]:
     if column == "" or (role := str(role).strip().replace("_", "-")) not in ROLES:
         raise Unfit(f"COLUMN=ROLE, where ROLE is one of {', '.join(ROLES)}")
     return str(column).strip(), role
+
+
+def picture_size(given: Any) -> tuple[float, float]:
+    """In inches, from `6,4`, `6x4` or `85x60mm`."""
+    text = (given if isinstance(given, str) else ",".join(map(str, given))).strip().lower()
+    unit = next((unit for unit in _PER_INCH if text.endswith(unit)), "in")
+    try:
+        sides = number_pair(text.replace(unit, "").replace("x", ","))
+        width, height = (number(*_INCHES)(side / _PER_INCH[unit]) for side in sides)
+    except Unfit:
+        raise Unfit("a width and a height of 1 to 100 inches, as 6,4 or 85,60mm") from None
+    return width, height
 
 
 def source_of(field: str) -> str:
@@ -143,11 +157,34 @@ class Output(Options, group="Output"):
     digits: int | None = option(
         None, "N", "Significant digits, in formats for people.", number(1, 17, whole=True)
     )
+    decimals: int | None = option(
+        None, "N", "Decimal places, in formats for people.", number(0, 17, whole=True)
+    )
     quiet: bool = option(
         False, "", "No notices or progress on standard error.", short="-q", role="shell"
     )
 
     histograms = False  # whether a terminal's table will show them
+
+    def validate(self) -> None:
+        super().validate()
+        if self.decimals is not None:
+            self.refuse(["digits"], "--decimals sets the rounding")
+
+
+class Labels(Options, group="Output"):
+    label: Sequence[Any] = option(
+        (), "NAME=TEXT", "A name for people, of a row, array, dimension or level.", as_given
+    )
+    labels: Any = option(
+        None,
+        "FILE",
+        "Many of them, as CSV with the columns name and label.",
+        as_given,
+        role="input",
+    )
+
+    glossary: "Glossary"  # both, once they are read
 
 
 class Saving(Options):
@@ -219,3 +256,4 @@ class Style(NamedTuple):
     width: int = 80
     unicode: bool = True
     colour: bool = False
+    decimals: int | None = None

@@ -95,6 +95,7 @@ class Column(NamedTuple):
     logs: Floats | None = None  # of values that may be past the range of a float
     landmarks: Sequence[float | Floats] = ()  # besides its field's, such as a rule's threshold
     kinds: Sequence[Kind] = ()  # where each row has its own
+    labels: Sequence[str | None] = ()  # what people see in place of its text
 
     @property
     def is_text(self) -> bool:
@@ -142,6 +143,8 @@ class Report:
     landmarks: Sequence[float] = ()  # on the scale of the rows, such as a ratio's parity
     basis: Basis | None = None  # for further columns on the scale of the rows
     histograms: Floats | None = None
+    dimensions: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of its arrays
+    joins_interval: bool = False  # whether people see the two ends as one column
     condition: str = ""
     exact: bool = False
 

@@ -13,7 +13,7 @@ from postsum.draws.several import SeveralNames
 from postsum.engine.diagnostics import DIAGNOSTICS
 from postsum.errors import chosen
 from postsum.findings import waived
-from postsum.inputs import open_beside, open_data, paths_in, read_claims
+from postsum.inputs import open_beside, open_data, paths_in, read_claims, read_glossary
 from postsum.report import Report
 from postsum.resources import naming_shortages
 from postsum.workspace import Workspace
@@ -22,14 +22,16 @@ from postsum.write.publish import Publisher, Terminal
 
 
 @naming_shortages()
-def run(request: Request, data: Any, terminal: Terminal | None = None) -> Report:
+def run(request: Request, data: Any, terminal: Terminal | None = None) -> Outcome:
     """All that can be refused without the draws is refused before they are read."""
     publisher = Publisher(request, terminal)
     inputs = [path for given in (data, *request.values_for("input")) for path in paths_in(given)]
     check_destinations(request.values_for("output"), inputs)
     claims = [claim for path in request.from_ for claim in read_claims(path)]
     request = request.replace(
-        quantities=(*request.quantities, *claims), histograms=publisher.shows_histograms
+        quantities=(*request.quantities, *claims),
+        histograms=publisher.shows_histograms,
+        glossary=read_glossary(request),
     )
     finish = _finisher(request) if isinstance(request, Reporting) else None
     workspace = Workspace(request.threads, terminal.progress if terminal else None)
@@ -49,8 +51,12 @@ def run(request: Request, data: Any, terminal: Terminal | None = None) -> Report
         outcome: Outcome = analysis(fit, request, **others)
         if finish:
             finish(outcome.report, fit.names)
+        if request.glossary:
+            from postsum.analyses.labelled import add_labels
+
+            add_labels(outcome.report, request.glossary, fit.names)
         publisher.publish(outcome)
-    return outcome.report
+    return outcome
 
 
 def _finisher(request: Reporting) -> Callable[[Report, Names], None]:
@@ -71,6 +77,7 @@ def _finisher(request: Reporting) -> Callable[[Report, Names], None]:
             gates.apply_rules(report, request.require)
         if request.stats:
             _keep_only(report, request.stats)
+            report.joins_interval = request.joins_interval
 
     return finish
 

@@ -13,6 +13,8 @@ FIXTURES = ROOT / "tests/fixtures"
 STAN = FIXTURES / "stan"
 JUDGMENTS = sorted((ROOT / "sample_data").glob("judgments_?.csv"))
 SCHOOL = ROOT / "sample_data/school.csv"
+ODD_NAMES = ["a|b_c $1% & <i>[x]\\", "=1+1", "\x1b[31mred", "b:smile:c", "*[bold]*", "$x^2$"]
+SHOWN_NAMES = [name.replace("\x1b", "\\x1b") for name in ODD_NAMES]
 
 
 def generator(seed=0):

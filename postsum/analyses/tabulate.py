@@ -8,6 +8,7 @@ import numpy as np
 from postsum.arrays import Array, Floats
 from postsum.commands import Estimating, Reporting, Request
 from postsum.draws.draws import Draws
+from postsum.draws.names import array_of, element_name
 from postsum.draws.several import PairedDraws
 from postsum.engine import intervals
 from postsum.engine.block import Block, Layout
@@ -16,7 +17,7 @@ from postsum.engine.judge import Evidence
 from postsum.engine.measure import Figures, measure
 from postsum.engine.verdict import findings_for
 from postsum.errors import chosen
-from postsum.expressions.quantity import Quantity, concatenated
+from postsum.expressions.quantity import FIRST, Quantity, concatenated
 from postsum.fields import FIELDS, Field, Kind, Measure, statistic_named
 from postsum.options import source_of
 from postsum.quantities.selection import Selected
@@ -26,7 +27,7 @@ from postsum.statistics.mixing import wilson_bounds
 from postsum.text import listed
 
 if TYPE_CHECKING:
-    from postsum.analyses.plot import Picture
+    from postsum.analyses.pictures.picture import Picture
 
 INTERVAL = ("lower", "upper", "level", "method")
 CONVERGENCE = ("mcse_mean", "ess_bulk", "ess_tail", "rhat")
@@ -155,11 +156,23 @@ def new_report(
     facts = input_of(draws, np.concatenate(stored).tolist() if are_stored else draws.loaded)
     columns = plain_columns(name=text_column(names)) | columns
     report = Report(request.command, facts, columns, exact=draws.exact)
+    if request.label or request.labels is not None:
+        report.dimensions = {**draws.names.dimensions, **_dimensions_of(selected.quantities)}
     if selected.left_out:
         report.details["text_variables"] = selected.left_out
         note = f"Left out as text: {listed(selected.left_out)} (see postsum prob)."
         report.notes.append(Note(note))
     return report
+
+
+def _dimensions_of(quantities: Sequence[Quantity]) -> dict[str, list[str]]:
+    """Of those whose rows are named as an array's elements, with a label for each dimension."""
+    return {
+        array: [dimension.name for dimension in quantity.shape.dimensions]
+        for quantity in quantities
+        if element_name(array := array_of(quantity.name(0)), quantity.shape.labels(FIRST)[0])
+        == quantity.name(0)
+    }
 
 
 def diagnosed_report(

@@ -22,5 +22,5 @@ def tidy_columns(names: Sequence[str], described: Quantity) -> dict[str, Column]
         name = dimension
         while (name in FIELDS and name != FIT) or name in columns:
             name += "_"
-        columns[name] = Column(Field(Kind.TEXT, dimension), labels, follows="name")
+        columns[name] = Column(Field(Kind.TEXT, dimension, holds="levels"), labels, follows="name")
     return columns

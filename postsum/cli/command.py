@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from postsum.cli import console
-from postsum.commands import Reporting, Request
+from postsum.commands import Plot, Reporting, Request
 from postsum.declare import Option
 from postsum.resources import require_room_for_the_libraries
 
@@ -63,7 +63,7 @@ def _run(request: Request, arguments: list[str]) -> int:
     files, quantities = split_named(arguments) if is_named else split_arguments(arguments, request)
     terminal = console.Terminal(shows_progress=not request.quiet)
     try:
-        report = run(request.replace(quantities=quantities), files, terminal)
+        report = run(request.replace(quantities=quantities), files, terminal).report
     finally:
         terminal.clear_progress()
     _tell(report, request)
@@ -74,6 +74,8 @@ def _tell(report: "Report", request: Request) -> None:
     """The notices, unless a table of checks has just given them, and each rule's verdict."""
     is_table = isinstance(request, Reporting) and request.format in (None, "table")
     is_said = report.checks and is_table and request.output is None and not report.requirements
+    if isinstance(request, Plot) and request.no_caption and not request.quiet:
+        console.say("note", report.details["caption"])
     for notice in () if request.quiet or is_said else report.notices:
         console.say(notice.code, notice.message)
     for rule in report.requirements:

@@ -14,13 +14,18 @@ from postsum.errors import PostsumError
 from postsum.options import Style
 from postsum.text import printable
 from postsum.write.destination import THE_OUTPUT, write_errors
+from postsum.write.terminal import painted
 
 _PROGRESS_AFTER, _PROGRESS_EVERY = 1.0, 0.1  # seconds
-_BAR_WIDTH = 24
+_LABEL_STYLES = {"error": "fail", "fail": "fail", "pass": "pass", "hint": "bold", "note": "dim"}
 
 
 def _is_terminal(stream: TextIO | None) -> bool:
     return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def _takes_colour(stream: TextIO | None) -> bool:
+    return _is_terminal(stream) and not os.environ.get("NO_COLOR")
 
 
 def _encoding() -> str:
@@ -57,8 +62,10 @@ def say(label: str, message: str) -> None:
         text = textwrap.fill(
             text, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
         )
-        if not os.environ.get("NO_COLOR"):
-            text = text.replace(label, f"\x1b[1;{31 if label == 'error' else 33}m{label}\x1b[0m", 1)
+        style = Style(colour=_takes_colour(sys.stderr))
+        text = text.replace(
+            label, painted(label, _LABEL_STYLES.get(label, "bold yellow"), style), 1
+        )
     _write_error(text + "\n")
 
 
@@ -71,7 +78,7 @@ def show_error(error: PostsumError) -> None:
 
 def show_usage_error(error: Any) -> None:
     message, context = error.format_message(), getattr(error, "ctx", None)
-    if message.startswith("Usage:"):  # no arguments at all
+    if type(error).__name__ == "NoArgsIsHelpError":
         _write_error(message + "\n")
     else:
         show_error(
@@ -93,12 +100,11 @@ class Terminal:
         self._due = time.monotonic() + _PROGRESS_AFTER if is_possible else float("inf")
         self._is_shown = False
 
-    def style(self, digits: int | None) -> Style:
+    def style(self) -> Style:
         return Style(
-            digits=digits,
             width=shutil.get_terminal_size().columns,
             unicode=_encoding().lower().startswith("utf"),
-            colour=_is_terminal(sys.stdout) and not os.environ.get("NO_COLOR"),
+            colour=_takes_colour(sys.stdout),
         )
 
     def write(self, write: Callable[[IO[bytes]], object]) -> None:
@@ -115,15 +121,14 @@ class Terminal:
         if time.monotonic() < self._due:
             return
         self._due, self._is_shown = time.monotonic() + _PROGRESS_EVERY, True
-        bar = (
-            " ..."
-            if share is None
-            else f" [{'#' * int(share * _BAR_WIDTH):{_BAR_WIDTH}}] {share:4.0%}"
-        )
-        room = max(shutil.get_terminal_size().columns - len(bar) - 1, 1)
-        _write_error(f"\r{printable(stage)[:room]}{bar}\x1b[K")
+        from postsum.cli.progress import progress_line
+
+        style = self.style()._replace(colour=_takes_colour(sys.stderr))
+        _write_error(progress_line(stage, share, style))
 
     def clear_progress(self) -> None:
         if self._is_shown:
-            _write_error("\r\x1b[K")
+            from postsum.cli.progress import CLEAR_LINE
+
+            _write_error(CLEAR_LINE)
         self._is_shown = False

@@ -2,20 +2,41 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from postsum import numbers
 from postsum.arrays import Floats
-from postsum.fields import Kind
+from postsum.fields import Field, Kind
 from postsum.findings import Finding
 from postsum.numbers import NULL
 from postsum.options import Style
 from postsum.report import Basis, Column, Report
+from postsum.statistics.mixing import unseen_bound
 from postsum.text import percent
 
 _FAINTEST_SHARE = 1e-6
 _USUAL_DECIMALS = 3
+_SHARES = (Kind.PROBABILITY, Kind.BOUND, Kind.MASS)
+_AS_THEY_ARE = (Kind.COUNT, Kind.ESS, Kind.LEVEL)  # whatever the decimals
+
+
+class Shown(NamedTuple):
+    """A column of a table. `parts` has its cells, or those of each end if it is an interval."""
+
+    name: str
+    field: Field
+    parts: list[list[str]]
+    marked: set[int]
+
+    @property
+    def is_text(self) -> bool:
+        return self.field.kind in (Kind.TEXT, Kind.STATUS)
+
+
+def bracketed(ends: Sequence[str]) -> str:
+    return NULL if all(end.strip() == NULL for end in ends) else f"[{', '.join(ends)}]"
 
 
 class Display:
@@ -39,6 +60,38 @@ class Display:
     def shows(self, kind: Kind) -> list[Column]:
         columns = (self.report.columns[name] for name in self.shown)
         return [column for column in columns if column.field.kind is kind]
+
+    @property
+    def ends(self) -> list[str]:
+        """The columns of an interval's lower and upper end, if both are shown."""
+        columns = self.report.columns
+        pairs = ([name, columns[name].field.other_end] for name in self.shown)
+        return next((pair for pair in pairs if pair[1] in self.shown), [])
+
+    @property
+    def shown_shares(self) -> list[str]:
+        return [n for n in self.shown if self.report.columns[n].field.kind is Kind.PROBABILITY]
+
+    @property
+    def joins_ends(self) -> bool:
+        return self.report.joins_interval and bool(self.ends)
+
+    def end_cells(self, name: str) -> list[str]:
+        """Within brackets, a dash for an unbounded end would read as a sign."""
+        pairs = zip(self.cells[name], self.report[name].tolist(), strict=True)
+        return [str(value) if math.isinf(value) else cell for cell, value in pairs]
+
+    def table(self) -> list[Shown]:
+        marks, columns = self.marks(), self.report.columns
+        shown = {n: Shown(n, columns[n].field, [self.cells[n]], marks[n]) for n in self.shown}
+        if self.joins_ends:
+            lower, upper = ends = self.ends
+            levels = {name.partition(" ")[0] for name in self.report.intervals}
+            label = f"{levels.pop()} interval" if len(levels) == 1 else "Interval"
+            field = columns[lower].field._replace(label=label, heading="interval")
+            marked = marks[lower] | shown.pop(upper).marked
+            shown[lower] = Shown(lower, field, list(map(self.end_cells, ends)), marked)
+        return list(shown.values())
 
     def marks(self) -> dict[str, set[int]]:
         """Each column's doubtful rows. Where no doubted figure is shown, the name is marked."""
@@ -64,9 +117,12 @@ class Display:
 def cells_of(
     column: Column, style: Style, exact: bool = False, of_scale: Sequence[float] = ()
 ) -> list[str]:
-    """Unless the user sets the digits, no figure is rounded onto or across one of its landmarks."""
+    """Unless the user sets digits or decimals, no figure is rounded onto or across a landmark."""
     if column.is_text:
-        return [NULL if value is None else value for value in column.values.tolist()]
+        texts = column.labels or column.values.tolist()
+        return [NULL if text is None else text for text in texts]
+    if style.decimals is not None:
+        return _to_decimals(column, style.decimals, exact)
     cells, kind = _rounded(column, style, exact), column.field.kind
     landmarks = [*column.field.landmarks, *column.landmarks]
     landmarks += [0, *of_scale] if kind in (Kind.ESTIMATE, Kind.END) else []
@@ -100,6 +156,29 @@ def _rounded(column: Column, style: Style, exact: bool) -> list[str]:
         ]
     kinds = column.kinds or [kind] * len(values)
     return [_figure(*row, column.field.digits, style) for row in zip(values, kinds, strict=True)]
+
+
+def _to_decimals(column: Column, decimals: int, exact: bool) -> list[str]:
+    """A probability is still not rounded to a certainty: it reads <0.01 or >0.99."""
+    step, usual = 10.0**-decimals, _rounded(column, Style(), exact)
+    kinds = column.kinds or [column.field.kind] * len(usual)
+
+    def cell(row: int, value: float, kind: Kind) -> str:
+        if kind in _AS_THEY_ARE or not math.isfinite(value):
+            return usual[row]
+        text = numbers.fixed(value, decimals)
+        if kind not in _SHARES or float(text) not in (0, 1):
+            return text
+        if value in (0, 1):
+            if exact or kind is not Kind.PROBABILITY:
+                return text
+            if not (column.basis and unseen_bound(column.basis.least_ess[row]) < step):
+                return usual[row]
+        if not decimals:
+            return text
+        return f"<{step:.{decimals}f}" if value < 0.5 else f">{1 - step:.{decimals}f}"
+
+    return list(map(cell, range(len(usual)), column.values.tolist(), kinds))
 
 
 def _places(basis: Basis, style: Style) -> Floats:

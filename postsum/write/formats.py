@@ -24,6 +24,7 @@ FORMATS = {
     "csv": Format("machine", (".csv",), is_for_people=False),
     "markdown": Format("markup", (".md", ".markdown")),
     "latex": Format("markup", (".tex",)),
+    "html": Format("html", (".html",)),
     "text": Format("sentences", (".txt",)),
 }
 

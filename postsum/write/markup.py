@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from typing import NamedTuple
 
 from postsum.numbers import NULL
 from postsum.options import Style
 from postsum.report import Report
 from postsum.text import printable
-from postsum.write.display import Display
+from postsum.write.display import Display, bracketed
 from postsum.write.notes import closing_notes
 
 _LATEX = {
@@ -22,10 +23,15 @@ _LATEX = {
     "|": r"\textbar{}",
     '"': r'\texttt{"}',
     "`": r"\textasciigrave{}",
+    "≤": r"$\leq$",
+    "≥": r"$\geq$",
+    "≠": r"$\neq$",
+    "≈": r"$\approx$",
+    "\u2212": "$-$",
 }
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
-    "upsilon phi chi psi omega"
+    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
 )
 
 
@@ -39,51 +45,63 @@ def latex_text(text: str) -> str:
 
 
 def _latex_character(character: str) -> str:
-    if character.isascii():
+    if character.isascii() or character in _LATEX:
         return _LATEX.get(character, character)
     kind, _, letter = unicodedata.name(character, "").replace("LAMDA", "LAMBDA").rpartition(" ")
-    is_greek = kind == "GREEK SMALL LETTER" and letter.lower() in _GREEK.split()
-    return f"$\\{letter.lower()}$" if is_greek else character
+    name = {"GREEK SMALL LETTER": letter.lower(), "GREEK CAPITAL LETTER": letter.title()}.get(kind)
+    return f"$\\{name}$" if name in _GREEK.split() else character
 
 
 def _latex_number(cell: str) -> str:
-    if cell == NULL or " " in cell or "%" in cell:
+    if cell == NULL or " of " in cell or "%" in cell:
         return "--" if cell == NULL else latex_text(cell)
-    mantissa, _, exponent = cell.partition("e")
-    return f"${mantissa} \\times 10^{{{int(exponent)}}}$" if exponent else f"${cell}$"
+    powers = re.sub(r"e([-+]\d+)", lambda found: f" \\times 10^{{{int(found[1])}}}", cell)
+    return "$" + powers.replace("inf", r"\infty") + "$"
 
 
-def _grid(
-    display: Display, text: Callable[[str], str], number: Callable[[str], str], mark: str
-) -> tuple[list[list[str]], list[bool], list[str]]:
-    """The rows under their headings, which columns hold text, and the notes."""
-    marks, columns = display.marks(), []
-    is_text = [display.report.columns[name].is_text for name in display.shown]
-    for name, holds_text in zip(display.shown, is_text, strict=True):
-        cells = map(text if holds_text else number, display.cells[name])
-        marked = [cell + mark * (row in marks[name]) for row, cell in enumerate(cells)]
-        columns.append([text(display.report.columns[name].field.label), *marked])
-    notes = [text(note) for note in closing_notes(display)]
-    if any(marks.values()):
-        notes.insert(1, f"{mark} {text(display.legend())}.")
-    return [list(row) for row in zip(*columns, strict=True)], is_text, notes
+class Dialect(NamedTuple):
+    """How a kind of document writes text, a number and the mark of a doubt."""
+
+    text: Callable[[str], str]
+    number: Callable[[str], str]
+    mark: str
+
+
+class DocumentTable(NamedTuple):
+    headings: list[str]
+    rows: list[tuple[str, ...]]
+    is_text: list[bool]
+    notes: list[str]
+
+
+def document_table(report: Report, style: Style, dialect: Dialect) -> DocumentTable:
+    display = Display(report, style._replace(by_error=True))
+    table, columns = display.table(), []
+    for shown in table:
+        cells = (
+            map(bracketed, zip(*shown.parts, strict=True)) if shown.parts[1:] else shown.parts[0]
+        )
+        written = map(dialect.text if shown.is_text else dialect.number, cells)
+        columns.append([c + dialect.mark * (row in shown.marked) for row, c in enumerate(written)])
+    notes = [dialect.text(note) for note in closing_notes(display)]
+    if any(shown.marked for shown in table):
+        notes.insert(1, f"{dialect.mark} {dialect.text(display.legend())}.")
+    headings = [dialect.text(shown.field.label) for shown in table]
+    rows = list(zip(*columns, strict=True))
+    return DocumentTable(headings, rows, [shown.is_text for shown in table], notes)
 
 
 def render_markdown(report: Report, style: Style) -> str:
-    display = Display(report, style._replace(by_error=True))
-    (headings, *rows), is_text, notes = _grid(
-        display, markdown_text, str, "†" if style.unicode else "&dagger;"
-    )
+    dialect = Dialect(markdown_text, str, "†" if style.unicode else "&dagger;")
+    headings, rows, is_text, notes = document_table(report, style, dialect)
     rule = [":--" if holds_text else "--:" for holds_text in is_text]
     table = "\n".join(f"| {' | '.join(row)} |" for row in (headings, rule, *rows))
     return "\n\n".join([table, *notes]) + "\n"
 
 
 def render_latex(report: Report, style: Style) -> str:
-    display = Display(report, style._replace(by_error=True))
-    (headings, *rows), is_text, notes = _grid(
-        display, latex_text, _latex_number, r"\textsuperscript{\dag}"
-    )
+    dialect = Dialect(latex_text, _latex_number, r"\textsuperscript{\dag}")
+    headings, rows, is_text, notes = document_table(report, style, dialect)
     lines = [
         r"% Needs \usepackage{booktabs}",
         r"\begin{tabular}{" + "".join("l" if holds_text else "r" for holds_text in is_text) + "}",

@@ -25,15 +25,18 @@ def _key(display: Display) -> list[str]:
     notes = []
     if display.shows(Kind.END):
         name = display.report.intervals[0]
-        notes.append(
-            f"Lower and upper: {name.partition(' ')[2] if display.shows(Kind.LEVEL) else name}."
-        )
+        name = name.partition(" ")[2] if display.shows(Kind.LEVEL) else name
+        notes.append(f"{'In brackets' if display.joins_ends else 'Lower and upper'}: {name}.")
     shares = display.shows(Kind.PROBABILITY)
     if display.shows(Kind.BOUND):
         notes.append("The bounds of a probability are 95% Monte Carlo bounds.")
         shares = shares[1:]  # the first has its bounds beside it
     unanimous = [c.basis.least_ess[np.isin(c.values, (0, 1))] for c in shares if c.basis]
-    if math.isfinite(least := np.fmin.reduce(np.concatenate([[np.nan], *unanimous]))):
+    least = np.fmin.reduce(np.concatenate([[np.nan], *unanimous]))
+    is_counted = any(
+        " of " in cell for name in display.shown_shares for cell in display.cells[name]
+    )
+    if math.isfinite(least) and is_counted:
         bound = numbers.significant(unseen_bound(least), 2)
         notes.append(
             f"A share of none or all of the draws is within {bound} of the probability "

@@ -8,10 +8,10 @@ from postsum.errors import PostsumError
 from postsum.options import Saving, Style
 from postsum.write.destination import replacing
 from postsum.write.formats import FORMATS, format_for, render
-from postsum.write.picture_files import picture_format, save_picture
+from postsum.write.plots.files import picture_format, save_picture
 
 if TYPE_CHECKING:
-    from postsum.analyses.plot import Picture
+    from postsum.analyses.pictures.picture import Picture
     from postsum.analyses.tabulate import Outcome
     from postsum.draws.draws import Draws
 
@@ -23,7 +23,7 @@ class Terminal(Protocol):
     """What the command line has, and Python lacks."""
 
     def progress(self, stage: str, share: float | None) -> None: ...
-    def style(self, digits: int | None) -> Style: ...
+    def style(self) -> Style: ...
     def write(self, write: Callable[[IO[bytes]], object]) -> None: ...
     def print(self, text: str, is_for_people: bool) -> None: ...
 
@@ -40,7 +40,7 @@ class Publisher:
         if isinstance(request, Reporting):
             self._junit, self._format = request.junit, format_for(request.format, self._path)
             if terminal is None and self._path is None:
-                request.refuse(["format", "digits"], "without output=, give it to render()")
+                request.refuse(["format"], "without output=, give it to render()")
         elif self._path is not None:
             picture_format(self._path)
         if self._save is not None:
@@ -48,9 +48,9 @@ class Publisher:
 
             saver_for(self._save)
         self._is_printed = self._path in (None, STANDARD_OUTPUT)
-        self._style = Style(request.digits, width=80 if self._is_printed else _FILE_WIDTH)
-        if terminal and self._is_printed:
-            self._style = terminal.style(request.digits)
+        style = Style() if self._is_printed else Style(width=_FILE_WIDTH)
+        style = terminal.style() if terminal and self._is_printed else style
+        self._style = style._replace(digits=request.digits, decimals=request.decimals)
         self.shows_histograms = self._format == "table" and bool(terminal or self._path)
 
     def publish(self, outcome: "Outcome") -> None:
@@ -77,13 +77,15 @@ class Publisher:
             save_draws(draws, path)
 
     def _show(self, picture: "Picture") -> None:
+        details = picture.report.details
         if self._path is not None:
-            save_picture(picture, self._path, self._style)
+            details["caption"] = " ".join(save_picture(picture, self._path, self._style))
             return
-        from postsum.write.plot_terminal import render_plot
+        from postsum.write.plots.text import render_plot, text_caption
 
-        picture.report.details["text"] = text = render_plot(picture, self._style)
-        self._write(text, None, is_for_people=True)
+        details["caption"] = " ".join(text_caption(picture, self._style))
+        details["text"] = render_plot(picture, self._style)
+        self._write(details["text"], None, is_for_people=True)
 
     def _write(self, text: str, path: str | None, is_for_people: bool = False) -> None:
         if path is not None and path != STANDARD_OUTPUT:

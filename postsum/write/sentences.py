@@ -39,8 +39,10 @@ class _Sentence:
         column, cell = self._display.report.columns[name], self._display.cells[name][self._row]
         is_unanimous = column.field.kind is Kind.PROBABILITY and column.values[self._row] in (0, 1)
         if not is_unanimous or self._display.report.exact or column.basis is None:
-            return cell
+            return cell if column.is_text else cell.replace("<", "below ").replace(">", "above ")
         bound = unseen_bound(column.basis.least_ess[self._row])
+        size = column.basis.draws[self._row]
+        cell = f"{column.values[self._row] * size:.0f} of {size:.0f}"
         if bound != bound:
             return f"unclear ({cell} draws, too few for a bound)"
         side = f"below {numbers.significant(bound, 2)}"
@@ -48,13 +50,8 @@ class _Sentence:
             side = f"above {numbers.share(1 - bound, 1 - numbers.magnitude(bound))}"
         return f"{side} ({cell} draws; 95% Monte Carlo bound)"
 
-    def _ends(self) -> list[str]:
-        columns = self._display.report.columns
-        ends = [name for name in self._display.shown if columns[name].field.kind is Kind.END]
-        return sorted(ends) if len(ends) == 2 else []
-
     def _interval(self) -> str:
-        ends = self._ends()
+        ends = self._display.ends
         if not any(map(self._has, ends)):
             return ""
         span = " to ".join(self._said(end) if self._has(end) else "unbounded" for end in ends)
@@ -62,7 +59,7 @@ class _Sentence:
 
     def _listing(self) -> str:
         """Where the columns were chosen: each of them by name."""
-        columns, ends = self._display.report.columns, self._ends()
+        columns, ends = self._display.report.columns, self._display.ends
         said = [name for name in self._display.shown[1:] if name not in ends]
         figures = [f"{columns[name].field.in_words} {self._said(name)}" for name in said]
         first, *rest = figures or ["interval"]

@@ -102,8 +102,9 @@ def test_colour_and_progress_are_for_terminals_only(run, monkeypatch):
     assert (
         "\x1b[1m" in outcome.out,
         "Reading" in outcome.err,
-        outcome.err.endswith("\r\x1b[K"),
+        outcome.err.endswith("\r\x1b[0K"),
     ) == (True, True, True)
+    assert "\x1b[?25l" not in outcome.err  # a job that is killed could not show the cursor again
     monkeypatch.setenv("NO_COLOR", "1")
     assert "\x1b" not in "".join(run("summarize", JUDGMENTS, "--quiet")[1:])
 

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 import postsum
 from postsum import numbers
 from postsum.write.markup import latex_text
-from tests.support import JUDGMENTS, ROOT, SCHOOL, as_csv, normal
+from tests.support import JUDGMENTS, ODD_NAMES, SCHOOL, SHOWN_NAMES, as_csv, normal
 
 COMMANDS = {
     "summarize": ["summarize", *JUDGMENTS, "p", "lp__", "1 / u[3]"],
@@ -23,8 +23,6 @@ COMMANDS = {
     "update": ["update", SCHOOL, "--prior", "prior", "--likelihood", "trousers"],
     "check": ["check", *JUDGMENTS, "--min-ess", "1000"],
 }
-ODD_NAMES = ["a|b_c $1% & <i>[x]\\", "=1+1", "\x1b[31mred", "b:smile:c", "*[bold]*", "$x^2$"]
-SHOWN_NAMES = [name.replace("\x1b", "\\x1b") for name in ODD_NAMES]
 
 
 @pytest.fixture
@@ -126,60 +124,3 @@ def test_documents_show_the_digits_that_the_error_supports():
 )
 def test_rounding(text, expected):
     assert text == expected
-
-
-KINDS = ["density", "forest", "trace", "rank"]
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_terminal_plots(run, snapshot, monkeypatch, kind):
-    arguments = "plot", JUDGMENTS, "sigma", "sum(u > 0)", "--kind", kind
-    assert run(*arguments).out == snapshot
-    monkeypatch.setattr("locale.getencoding", lambda: "ANSI_X3.4-1968")
-    plain = run(*arguments).out
-    assert plain.isascii()
-    assert "\\u" not in plain
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_names_stay_text_in_plots(run, odd, tmp_path, kind):
-    assert all(name in run("plot", odd, "--kind", kind).out for name in SHOWN_NAMES)
-    assert run("plot", odd, "--kind", kind, "-o", "plot.svg").status == 0
-    assert set(SHOWN_NAMES) <= set(ElementTree.parse(tmp_path / "plot.svg").getroot().itertext())
-
-
-@pytest.mark.parametrize(("name", "magic"), [("plot.png", b"\x89PNG"), ("plot.PDF", b"%PDF")])
-def test_picture_files_of_awkward_draws(run, tmp_path, name, magic):
-    quantities = ["0 * sigma", "sigma > 0.3", "log(u[1])", "ifelse(sigma > 1, inf, sigma)"]
-    assert run("plot", JUDGMENTS, quantities, "-o", name).status == 0
-    assert (tmp_path / name).read_bytes().startswith(magic)
-
-
-def test_a_density_honours_bounds_and_weights():
-    from postsum.analyses.plot import plot
-    from postsum.commands import Plot
-
-    x = np.linspace(0, 8, 20_001)
-    (curve,) = plot(postsum.load({"x": x, ".log_weight": -x}), Plot()).picture.panels
-    assert curve.x[0] == 0
-    assert curve.y / (curve.x[1] - curve.x[0]) == pytest.approx(np.exp(-curve.x), abs=0.03)
-
-
-def test_a_density_of_subnormal_draws(run):
-    assert "█" in run("plot", JUDGMENTS, "sigma / 1e308 / 1000").out
-
-
-def test_plots_say_what_they_leave_out_and_mark_divergences(run, write):
-    assert "Left out 6 more" in run("plot", JUDGMENTS, "y = sigma * x", "--at", "x=1:30").out
-    file = write(as_csv(x=normal(), divergent__=np.arange(4000) == 1500))
-    (marks,) = [
-        line
-        for line in run("plot", file, "--kind", "trace").out.splitlines()
-        if line.strip() == "^"
-    ]
-    assert marks.index("^") == pytest.approx(44, abs=1)
-
-
-def test_the_plot_extra_is_named(run, monkeypatch):
-    monkeypatch.setattr("postsum.write.picture_files.find_spec", lambda name: None)
-    assert run("plot", ROOT / "absent.csv", "-o", "plot.png").refused("pip install '.[plot]'")

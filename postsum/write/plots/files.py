@@ -9,7 +9,11 @@ from postsum.options import Style
 from postsum.write.destination import replacing
 
 if TYPE_CHECKING:
-    from postsum.analyses.plot import Picture
+    from postsum.analyses.pictures.picture import Picture
+
+
+def can_draw() -> bool:
+    return find_spec("matplotlib") is not None
 
 
 def picture_format(path: str) -> str:
@@ -19,14 +23,16 @@ def picture_format(path: str) -> str:
             f"A plot cannot be written as {path}.",
             "Use .png, .svg or .pdf, or leave out -o for the terminal.",
         )
-    if find_spec("matplotlib") is None:
+    if not can_draw():
         raise missing_extra(f"Writing {path}", "matplotlib", "plot")
     return extension
 
 
-def save_picture(picture: "Picture", path: str, style: Style) -> None:
+def save_picture(picture: "Picture", path: str, style: Style) -> list[str]:
+    """Returns its caption, whether or not the picture shows that."""
     extension = picture_format(path)
-    from postsum.write.plot_figure import write_figure
+    from postsum.write.plots.figure import figure_caption, write_figure
 
     with replacing(path) as file:
         write_figure(picture, extension, style, file)
+    return figure_caption(picture, style)

@@ -1,0 +1,175 @@
+"""`--label` and `--labels`: names for people, and where in a name or an expression they go."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+from postsum.draws.labels import label_of
+from postsum.errors import PostsumError, suggestion
+from postsum.expressions.dimension import as_number
+from postsum.expressions.quantity import as_operand
+from postsum.text import shortened
+
+Dimensions = Mapping[str, Sequence[str]]  # of each array, by name
+Key = tuple[str, ...]
+
+_TOKEN = re.compile(r'"[^"]*"|\[[^\[\]]*\]|[\w.:]+|[^\s`]')
+_BRACKET_OR_EQUALS = re.compile(r"[\[(\])]|[<>=!]?=+")
+_READS_AS_A_SUM = re.compile(r" [-+*/] ")
+_COLUMNS = ("name", "label")
+
+
+def _key(name: str) -> Key:
+    """Spacing and backticks make no difference."""
+    return tuple("".join(token.split()) for token in _TOKEN.findall(name))
+
+
+class Glossary:
+    """A name may be a row, an array, a dimension, a level, or a level of one dimension, as in
+    `category[1]`. Those that were `typed` must be of some use, while a file may hold more.
+    """
+
+    def __init__(self, listed: Mapping[str, str], typed: Mapping[str, str]) -> None:
+        entries = {**listed, **typed}
+        self._labels = {_key(name): label for name, label in entries.items()}
+        # `a - b` is no part of `c - a - b`, so within an expression it needs its parentheses.
+        self._operands = {_key(as_operand(name)): _key(name) for name in entries}
+        self._operands |= {key: key for key in self._labels if len(key) == 1}
+        self._lengths = sorted({len(key) for key in self._operands} - {0}, reverse=True)
+        self._unused = {_key(name): name for name in typed}
+
+    def __bool__(self) -> bool:
+        return bool(self._labels)
+
+    def exact(self, name: str) -> str | None:
+        return self._find(_key(name)) if self else None
+
+    def _find(self, key: Key) -> str | None:
+        self._unused.pop(key, None)
+        return self._labels.get(key)
+
+    def level(self, dimension: str, level: str) -> str:
+        return self.exact(f"{dimension}[{level}]") or self.exact(level) or level
+
+    def of(self, text: str, dimensions: Dimensions) -> str:
+        """The label of a name, or an expression with the labels of its parts."""
+        if not self:
+            return text
+        if label := self.exact(text):
+            return label
+        tokens, pieces, done = list(_TOKEN.finditer(text)), [], 0
+        for first, last, label in self._parts([token[0] for token in tokens], dimensions):
+            is_whole = last - first == len(tokens)
+            pieces.append(text[done : tokens[first].start()].removesuffix("`"))
+            pieces.append(f"({label})" if _READS_AS_A_SUM.search(label) and not is_whole else label)
+            done = tokens[last - 1].end()
+            done += text.startswith("`", done)
+        return "".join([*pieces, text[done:]])
+
+    def _parts(self, tokens: list[str], dimensions: Dimensions) -> Iterator[tuple[int, int, str]]:
+        """The first token of each part that has a label, the one after its last, and the label."""
+        bare, first = ["".join(token.split()) for token in tokens], 0
+        while first < len(tokens):
+            last, label = self._operand_at(bare, first)
+            array = "".join(bare[first:last])
+            if last < len(tokens) and tokens[last].startswith("["):
+                levels = label_of(tokens[last][1:-1], 0)
+                label = self._element(array, label, levels, dimensions.get(array, ()))
+                last += 1
+            if label:
+                yield first, last, label
+            first = last
+
+    def _operand_at(self, tokens: list[str], first: int) -> tuple[int, str | None]:
+        is_argument = tokens[first] == "(" and first > 0 and tokens[first - 1][-1].isalnum()
+        is_number = as_number(tokens[first]) == as_number(tokens[first])
+        for length in () if is_argument or is_number else self._lengths:
+            last = first + length
+            key = self._operands.get(tuple(tokens[first:last]))
+            if key and last <= len(tokens) and tokens[last : last + 1] != ["("]:
+                return last, self._find(key)
+        return first + 1, None
+
+    def _element(
+        self, array: str, label: str | None, levels: Sequence[str], dimensions: Sequence[str]
+    ) -> str | None:
+        dimensions = dimensions if len(dimensions) == len(levels) else [""] * len(levels)
+        shown = list(map(self._index, dimensions, levels))
+        if label:
+            return f"{label} ({', '.join(shown)})"
+        return None if shown == list(levels) else f"{array}[{', '.join(shown)}]"
+
+    def _index(self, dimension: str, index: str) -> str:
+        """A grid's index names its dimension, as in `env=plain`."""
+        predictor, equals, level = index.partition("=")
+        if not equals:
+            return self.level(dimension, index)
+        if (label := self.level(predictor, level)) != level:
+            return label
+        return f"{label} = {level}" if (label := self.exact(predictor) or "") else index
+
+    def refuse_unused(self, known: Collection[str]) -> None:
+        """A typed name that labels nothing, and is not even `known`, is likely a typo."""
+        keys = set(map(_key, known)) if self._unused else set()
+        for name in (name for key, name in self._unused.items() if key not in keys):
+            raise PostsumError(
+                f"--label names {shortened(name)}, which is nowhere in the result.",
+                suggestion(name, known) or "Write the name as the table shows it without --label.",
+            )
+
+
+def typed_labels(given: Iterable[str | Mapping[str, str]]) -> dict[str, str]:
+    pairs = (item.items() if isinstance(item, Mapping) else [_split(str(item))] for item in given)
+    return {str(name): str(label) for some in pairs for name, label in some}
+
+
+def _split(text: str) -> tuple[str, str]:
+    """At the first `=` that is outside brackets, and part of no comparison if there is a choice."""
+    depth, signs = 0, []
+    for mark in _BRACKET_OR_EQUALS.finditer(text):
+        depth += (mark[0] in "[(") - (mark[0] in "])")
+        if depth <= 0 and mark[0].startswith("="):
+            signs.append(mark)
+    cut = min(signs, key=lambda sign: len(sign[0])).start() if signs else 0
+    name, label = text[:cut].strip(), text[cut + 1 :].strip()
+    if not (name and label):
+        message = f"--label must be a name, = and a label, not '{shortened(text)}'."
+        raise PostsumError(message, "Write it as --label 'p[1]=Plain assertion'.")
+    return name, label
+
+
+def labels_in(text: str, path: str) -> dict[str, str]:
+    """Every cell is text as it stands, since None, NA and 007 are fine labels."""
+    for delimiter in ",;\t":
+        reader = csv.reader(
+            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
+        )
+        try:
+            rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        except csv.Error:
+            continue
+        rows = [(line, cells) for line, cells in rows if any(cells)]
+        header = [cell.lower() for cell in rows[0][1]] if rows else []
+        if set(_COLUMNS) <= set(header):
+            return _entries(header, rows[1:], path)
+    raise PostsumError(
+        f"--labels {path} is not a table with the columns name and label.",
+        "Save it as CSV, with name,label as its first line.",
+    )
+
+
+def _entries(header: list[str], rows: list[tuple[int, list[str]]], path: str) -> dict[str, str]:
+    entries: dict[str, str] = {}
+    for line, cells in rows:
+        if len(cells) > len(header):
+            raise PostsumError(
+                f"Line {line} of {path} has {len(cells)} cells, and its header {len(header)}.",
+                'Put a cell that holds a comma in quotation marks, as in "p[1,2]".',
+            )
+        row = dict(zip(header, cells, strict=False))
+        name, label = (row.get(column, "") for column in _COLUMNS)
+        if label and entries.setdefault(name, label) != label:
+            message = f"Line {line} of {path} gives {shortened(name)} a second label."
+            raise PostsumError(message, "Keep one of them.")
+    return entries
