@@ -112,14 +112,16 @@ def _tests(parity: float, rope: tuple[float, float] | None) -> dict[str, Callabl
 def _compared(pairs: Pairs, members: list[str], how: Comparison, option: str) -> Quantity:
     operands = members if "(" in how.spelling else [as_operand(name) for name in members]
 
-    sides = pairs.sides()
+    sides, remembered = pairs.sides(), pairs.members.remembered()
 
     def spell(rows: Ints) -> list[str]:
         both = zip(pairs.first[rows].tolist(), pairs.second[rows].tolist(), strict=True)
         return [how.spelling.format(a=operands[a], b=operands[b]) for a, b in both]
 
     def compute(draws: Draws, rows: Ints) -> Floats:
-        a, b = (side.compute(draws, rows) for side in sides)
+        # Both sides at once, so that what they share is computed once.
+        both = remembered.values(draws, np.concatenate([pairs.first[rows], pairs.second[rows]]))
+        a, b = np.split(both, 2)
         if how.refuses:
             refused = how.refuses(a, b) & (True if draws.weights is None else draws.weights > 0)
             if refused.any():

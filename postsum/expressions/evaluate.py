@@ -10,7 +10,7 @@ from postsum.draws.draws import Draws
 from postsum.draws.names import array_of
 from postsum.errors import PostsumError, suggestion
 from postsum.expressions import functions
-from postsum.expressions.align import aligned
+from postsum.expressions.align import aligned, broadcast
 from postsum.expressions.combine import Speller, combined, elementwise
 from postsum.expressions.functions.calls import Call
 from postsum.expressions.functions.grouping import Along
@@ -18,6 +18,7 @@ from postsum.expressions.functions.reductions import gathered
 from postsum.expressions.logic import as_event, as_operands, class_comparison, comparison
 from postsum.expressions.quantity import Quantity, constant
 from postsum.expressions.scope import Scope
+from postsum.expressions.shape import Shape
 from postsum.expressions.syntax import COMPARISONS, Node, error_at, parse
 
 _KEYWORDS = ("over", "by")
@@ -44,6 +45,13 @@ def evaluate(text: str, scope: Scope) -> Quantity:
 
 def _unquoted(name: Node) -> str:
     return name.value.replace("`", "", 2) if name.value.startswith("`") else name.value
+
+
+def _run_of(operators: Sequence[str], parts: Sequence[Quantity], spell: Speller) -> Quantity:
+    def compute(draws: Draws, rows: Ints) -> Floats:
+        return functions.folded(operators, (part.compute(draws, rows) for part in parts))
+
+    return combined(parts, spell, compute, cost=len(operators))
 
 
 class _Evaluator:
@@ -177,12 +185,16 @@ class _Evaluator:
         if node.operators[0] in COMPARISONS:
             return comparison(parts, node.operators, spell)
         is_logic = node.operators[0] in ("and", "or")
+        shapes = [part.shape for part in parts]
         parts = as_operands(parts) if is_logic else aligned(parts)
-
-        def compute(draws: Draws, rows: Ints) -> Floats:
-            return functions.folded(node.operators, (part.compute(draws, rows) for part in parts))
-
-        result = combined(parts, spell, compute, cost=len(node.operators))
+        result = _run_of(node.operators, parts, spell)
+        # The terms before the first that depends on the grid are combined once for all its points.
+        first = next((place for place, shape in enumerate(shapes) if shape.grid), 0)
+        if first > 1 and any(shape.own for shape in shapes[:first]):
+            head = _run_of(node.operators[: first - 1], parts[:first], spell)
+            shared = broadcast(head._replace(shape=Shape(result.shape.own)), result.shape)
+            rest = _run_of(node.operators[first - 1 :], [shared, *parts[first:]], spell)
+            result = result._replace(compute=rest.compute, traits=rest.traits)
         return as_event(result, parts) if is_logic else result
 
     def _class_comparison(self, node: Node) -> Quantity:

@@ -24,8 +24,7 @@ class Pairs(NamedTuple):
     second: Ints
 
     def sides(self) -> list[Quantity]:
-        members = self.members.remembered()
-        return [members.only(rows) for rows in (self.first, self.second)]
+        return [self.members.only(rows) for rows in (self.first, self.second)]
 
     def places(self, rows: Ints, spelling: str) -> list[Place]:
         """What two sides share stands once, and what they do not is spelled as their contrast."""

@@ -75,6 +75,12 @@ def test_group_means_that_are_looked_up_are_computed_once():
     assert passes < 3
 
 
+def test_what_does_not_depend_on_the_grid_is_computed_once():
+    passes, found = passes_and_result("mean(exp(1 + x0 * 0.1 - t + x0))", at=["t=0,1,2"])
+    assert passes < 2.1
+    np.testing.assert_allclose(found, np.exp(1 + 1.1 * X).mean(axis=1)[:, None] / np.exp([0, 1, 2]))
+
+
 def test_many_patterns_match_as_a_few_do():
     draws = {f"b_{n}_{k}": [n + k / 10] for n in range(60) for k in (1, 2)}
     report = postsum.summarize(draws, [f"b_{n}_*" for n in range(59)], "*9_2", stats="mean")

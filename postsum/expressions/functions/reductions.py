@@ -29,6 +29,7 @@ from postsum.workspace import MEMORY_BYTES, Workspace
 T = TypeVar("T")
 
 _MOST_SORTED = 2**21  # values of one group that are sorted in memory
+_POINTS = 8
 _FEW_BLOCKS = 100
 _DEPTH = 4
 
@@ -64,12 +65,15 @@ class _Reduction:
 
     def __call__(self, draws: Draws, rows: Ints) -> Floats:
         width = 1 if self._is_fixed else draws.count
-        sizes = self._runs.sizes[rows % len(self._runs.sizes)]
+        groups = rows % len(self._runs.sizes)
+        sizes = self._runs.sizes[groups]
         results = np.empty((len(rows), width))
         if sizes.sum() * width > BLOCK_VALUES:
             self._blocks(draws, rows[:1], np.arange(1))  # as `Quantity.prepare` does
         for size in np.unique(sizes).tolist():
             where = np.flatnonzero(sizes == size)
+            if _is_large(size, width):
+                where = where[np.argsort(groups[where], kind="stable")]
             by_batch = [where[batch] for batch in batches(len(where), size * width)]
             parts = [rows[batch] for batch in by_batch]
             way = self._merged if self._reducer.merge else self._whole
@@ -94,14 +98,24 @@ class _Reduction:
         start, merge, finish, _ = self._reducer
         assert merge
 
-        def begun(task: tuple[int, Ints]) -> tuple[int, Any]:
-            return task[0], start(*self._blocks(draws, parts[task[0]], task[1]))
+        def begun(task: tuple[int, Ints]) -> tuple[int, list[Any]]:
+            bundle, places = task
+            return bundle, [start(*self._blocks(draws, rows, places)) for rows in bundles[bundle]]
 
-        tasks = ((part, places) for part in range(len(parts)) for places in batches(size, width))
-        total = len(parts) * ceil(size / max(1, BLOCK_VALUES // width))
+        bundles = self._bundles(parts) if _is_large(size, width) else [[rows] for rows in parts]
+        tasks = ((n, places) for n in range(len(bundles)) for places in batches(size, width))
+        total = len(bundles) * ceil(size / max(1, BLOCK_VALUES // width))
         done = _with_progress(draws.workspace.map(begun, tasks), total, draws.workspace)
-        for _, states in groupby(done, lambda task: task[0]):
-            yield finish(reduce(merge, (state for _, state in states)), size)
+        for _, found in groupby(done, lambda task: task[0]):
+            merged = reduce(lambda old, new: list(map(merge, old, new)), (s for _, s in found))
+            yield from (finish(state, size) for state in merged)
+
+    def _bundles(self, parts: list[Ints]) -> list[list[Ints]]:
+        """A group at a few points of the grid, for one thread to take in turn. What does not
+        depend on the grid is then still among its recent blocks.
+        """
+        by_group = (list(own) for _, own in groupby(parts, lambda r: r[0] % len(self._runs.sizes)))
+        return [own[n : n + _POINTS] for own in by_group for n in range(0, len(own), _POINTS)]
 
     def _whole(self, draws: Draws, parts: list[Ints], size: int, width: int) -> Iterator[Floats]:
         if size * width > _MOST_SORTED and width > 1:
@@ -128,6 +142,11 @@ class _Reduction:
         return np.hstack(
             list(draws.workspace.map(of_draws, batches(draws.count, size, _MOST_SORTED)))
         )
+
+
+def _is_large(size: int, width: int) -> bool:
+    """Whether a group has its blocks to itself."""
+    return 2 * size * width > BLOCK_VALUES
 
 
 def _with_progress(blocks: Iterator[T], total: int, workspace: Workspace) -> Iterator[T]:
