@@ -33,21 +33,34 @@ class Observations(NamedTuple):
 
 def observations_of(fits: Mapping[str, Fit], request: Loo) -> list[Observations]:
     """A quantity that is defined under a fit's name is for that fit alone."""
+
+    def is_variable(text: str) -> bool:
+        return any(text in fit.names for fit in fits.values())
+
     targets = {text: text.partition("=")[0].strip(" `") for text in request.quantities}
     shared = [text for text in request.quantities if targets[text] not in fits]
     found = []
     for name, fit in fits.items():
         own = [text.partition("=")[2].strip() for text in targets if targets[text] == name]
+        quantities = [_in_group(text, fit.names) for text in own or shared]
+        exclude = [t for t in request.exclude if t in fit.names or not is_variable(t)]
         with blaming(name):
-            found.append(_observations(name, fit, request.replace(quantities=own or shared)))
+            own_request = request.replace(quantities=quantities, exclude=exclude)
+            found.append(_observations(name, fit, own_request))
     return found
+
+
+def _in_group(text: str, names: Names) -> str:
+    """`y` is short for `log_likelihood.y`."""
+    member = f"{LOG_LIKELIHOOD[1]}.{text}"
+    return member if text not in names and names.find_extra(member) else text
 
 
 def _observations(name: str, fit: Fit, request: Loo) -> Observations:
     observed = None
     if request.is_default:
         request = request.replace(quantities=[_default(fit.names)])
-        observed = None if request.exclude else _observed(fit.names, request.quantities[0])
+        observed = _observed(fit.names, request.quantities[0])
     resolver = Resolver(fit, request)
     quantity, *others = resolver.quantities
     if others:
@@ -57,7 +70,12 @@ def _observations(name: str, fit: Fit, request: Loo) -> Observations:
             "For one fit's own, define it under that fit's name: 'one = ...'.",
         )
     check_density(quantity, quantity.text)
-    if quantity.size < 2:
+    if not quantity.size:
+        raise PostsumError(
+            f"--exclude leaves no observation of {quantity.text}.",
+            "To pass a gate in spite of its draws, use --allow.",
+        )
+    if quantity.size == 1:
         raise PostsumError(
             f"'{quantity.text}' is a single value in each draw: it is summed already, so no "
             "observation can be left out.",
@@ -69,7 +87,8 @@ def _observations(name: str, fit: Fit, request: Loo) -> Observations:
             f"'{quantity.text}' is the same in every draw, so it is not the log likelihood.",
             f"Give the log density of the data under the parameters, as in {_EXAMPLE}.",
         )
-    return Observations(name, resolver, quantity, observed)
+    is_whole = observed is not None and len(observed) == quantity.size
+    return Observations(name, resolver, quantity, observed if is_whole else None)
 
 
 def _default(names: Names) -> str:

@@ -1,5 +1,6 @@
 """Named fits as one `Fit`, whose variables are those of each, and whose draws are paired."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -159,8 +160,8 @@ def _paired(fits: Mapping[str, Draws], names: SeveralNames, workspace: Workspace
         for number, (name, draws) in enumerate(fits.items())
     ]
     # Long chains hold short ones end to end and lose nothing, but the reverse hides slow mixing.
-    chain_counts = [len(part.chain_lengths) for part in parts]
-    chains = int(np.clip(_USUAL_CHAINS, min(chain_counts), max(chain_counts)))
+    fewest, most = (extreme(len(part.chain_lengths) for part in parts) for extreme in (min, max))
+    chains = min(most, fewest * math.ceil(_USUAL_CHAINS / fewest))
     classes = list(dict.fromkeys(chain.from_iterable(part.classes for part in parts)))
 
     def joint(columns: Iterator[Collection[int]]) -> list[int]:

@@ -115,7 +115,8 @@ def test_the_group_is_the_default_and_several_variables_need_a_choice():
     both = tree(y=terms, z=terms / 2)
     with pytest.raises(PostsumError, match=r"several observed.*log_likelihood.y, log_likelihood.z"):
         postsum.loo(both)
-    assert postsum.loo(both, "log_likelihood.y")["elpd"] == postsum.loo(tree(y=terms))["elpd"]
+    for choice in ("log_likelihood.y", "y"):
+        assert postsum.loo(both, choice)["elpd"] == postsum.loo(tree(y=terms))["elpd"]
 
 
 def test_fits_with_other_observations_are_refused():
@@ -149,6 +150,14 @@ def test_an_unreliable_observation_fails_a_gate_until_it_is_allowed():
     assert report.requirements[0].blocked_by == ["unreliable_loo"]
     assert report.notices[0].names == ["log_lik[fit=odd,7]"]
     assert postsum.loo(fits, require="elpd < 0", allow="unreliable_loo")
+
+
+def test_exclude_leaves_out_an_observation_or_one_fits_variable():
+    fits = {"fine": posterior(), "odd": posterior(3) | {"drift": np.arange(4000.0)}}
+    assert not postsum.loo(fits, require="elpd < 0")
+    assert postsum.loo(fits, require="observations == 19", exclude=["drift", "log_lik[2]"])
+    with pytest.raises(PostsumError, match="leaves no observation"):
+        postsum.loo(fits, exclude="log_lik")
 
 
 def test_chains_that_disagree_about_the_likelihood_raise_a_notice():

@@ -94,6 +94,13 @@ def test_the_error_follows_a_shared_seed(count, factor):
     assert found["mcse_mean"] == pytest.approx((1 + factor) * own["mcse_mean"], rel=0.12)
 
 
+def test_superchains_divide_each_fit():
+    fits = {"one": fit(1, chains=3), "two": fit(2, chains=6)}
+    report = postsum.summarize(fits, "b", "b[fit=one] - b[fit=two]", superchains=3)
+    assert report["rhat"][1] == postsum.summarize(fits["two"], "b", superchains=3)["rhat"][0]
+    assert report["rhat"][2] < 1.01
+
+
 def test_sorted_independent_draws_are_independent_of_each_other():
     fits = {name: {"b": np.sort(normal(seed))} for seed, name in enumerate("ab")}
     found = row(postsum.contrast(fits, "b", across="fit", independent=True))
