@@ -18,6 +18,7 @@ from pathlib import Path
 import polars as pl
 
 import postsum
+from postsum.options import ROLES
 from postsum.write.formats import FORMATS
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -29,6 +30,11 @@ TABLES = [
     b"i,.draw,.variable,.value\n1,1,p,0.1\nNA,1,s,2\n1,2,p,0.3\nNA,2,s,3\n",
     b",chain,draw,\"('posterior', 'p[0]', 'a')\"\n0,0,0,0.5\n1,0,1,0.7\n2,1,0,0.1\n3,1,1,0.2\n",
     b"x,.log_weight\n" + b"".join(b"%d.5,-0.%d\n" % (n % 7, n) for n in range(30)),
+    b"step,walker,x\n" + b"".join(b"%d,%d,0.%d\n" % (n // 4, n % 4, n * n) for n in range(24)),
+    b"# weight logl x\n"
+    + b"".join(b"%d -%d.5 %d\n" % (1 + n % 5 // 2, n, n * n % 7) for n in range(24)),
+    b"x,g,.row,.draw,y\n"
+    + b"".join(b"%d,g%d,%d,%d,0.%d\n" % (9 - n % 3, n % 3, n % 3, n // 3, n) for n in range(24)),
     b"h,x,.probability\ngirl,1,0.25\nboy,2,0.75\n",
     b'# postsum: {"format": 1, "approximation": null, "incomplete": ["a"], "max_depth": 3, '
     b'"dimensions": {"p": ["e"]}}\np[a],p[b]\n1,2\n3,4\n',
@@ -39,6 +45,15 @@ FRAGMENTS = [
     b"# Adaptation terminated\n",
     b"# stan_version_major = 2\n",
     b"9" * 20,
+]
+READING = [
+    *[{}] * 12,
+    *({"roles": {name: role}} for name in ("x", "1") for role in ROLES),
+    *({"index": name} for name in ("x", "g", "2")),
+    {"chains": 2},
+    {"chains": 2, "interleaved": True},
+    {"independent": True},
+    {"warmup": "25%"},
 ]
 ATOMS = (
     "a m m[1,2] m[*,1] m[1:2,*] z.real pair.2 sometimes_nan sometimes_inf x d d[1] 0 1 -1 .5 "
@@ -52,7 +67,12 @@ def seeds():
     frame = pl.DataFrame({".chain": [1, 1, 2], "x": [[1.0, 2]] * 3, "c": ["a", None, "b"]})
     frame.write_parquet(buffers[0], compression="uncompressed")
     frame.write_ipc(buffers[1])
-    files = [*FIXTURES.glob("stan/*.csv"), *FIXTURES.glob("r_*"), FIXTURES / "arviz.nc"]
+    files = [
+        *FIXTURES.glob("stan/*.csv"),
+        *FIXTURES.glob("r_*"),
+        FIXTURES / "arviz.nc",
+        *FIXTURES.glob("others/*"),
+    ]
     contents = [*(file.read_bytes() for file in files), *(buffer.getvalue() for buffer in buffers)]
     return [*TABLES * 4, *contents, gzip.compress(TABLES[0])]
 
@@ -117,7 +137,7 @@ def fuzz(target, seconds):
         try:
             if target == "readers":
                 (folder / "input").write_bytes(given := mutated(random.choice(pool), pool))
-                analyse(folder / "input", [], folder)
+                analyse(folder / "input", [], folder, **random.choice(READING))
             else:
                 quantities = [expression() for _ in range(random.choice([1, 1, 2]))]
                 given = repr(quantities).encode()
