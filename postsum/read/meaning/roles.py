@@ -12,6 +12,7 @@ WEIGHT_ROLES = (WEIGHT, LOG_WEIGHT, COUNT)
 # Found and not given: a dimension of a long file, the number of a row within its draw, a column
 # that is the same in every draw, and weights that are counts if they are whole numbers.
 INDEX, ROW, DESCRIBES, WEIGHT_OR_COUNT = "index", "row", "describing", "weight or count"
+KEY_ROLES = (CHAIN, DRAW, ROW, IGNORE)
 
 Roles = dict[str, str]
 
