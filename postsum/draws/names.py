@@ -118,8 +118,11 @@ class Names:
         if name in self.given_arrays:
             return self.given_arrays[name]
         columns, dimensions = self.array_columns[name], self.dimensions.get(name, ())
-        indices = (self.all[column][len(name) + 1 : -1] for column in columns)
-        return StoredArray(columns, [label_of(i, len(dimensions)) for i in indices], dimensions)
+        indices = [self.all[column][len(name) + 1 : -1] for column in columns]
+        labels = [label_of(index, len(dimensions)) for index in indices]
+        if len(lengths := set(map(len, labels))) > 1:  # some labels hold commas of their own
+            labels = [label_of(index, min(lengths)) for index in indices]
+        return StoredArray(columns, labels, dimensions)
 
     def __contains__(self, name: str) -> bool:
         return name in self.column_of or name in self.array_columns

@@ -23,3 +23,7 @@ def test_crossed_labels_are_in_row_major_order():
     labels = Crossed((["a", "b"], Numbered(2, first=0)))
     expected = [("a", "0"), ("a", "1"), ("b", "0"), ("b", "1")]
     assert list(labels) == [labels[place] for place in range(4)] == labels[:] == expected
+
+
+def test_a_comma_in_one_label_adds_no_dimension():
+    assert Names(["p[Paris, Texas]", "p[Rome]"]).array("p").labels == [("Paris, Texas",), ("Rome",)]
