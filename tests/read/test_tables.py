@@ -80,6 +80,7 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(read, text):
         ("id,y\n#1,1\n#2,3\nb,4\n", {"id": ["#1", "#2", "b"], "y": [1, 3, 4]}),
         ('c,y\n"a, ""b""!",1\n"two\nlines",2\n', {"c": ['a, "b"!', "two\nlines"], "y": [1, 2]}),
         ("pet\nbig cat\ndog\nbig cat\n", {"pet": ["big cat", "dog", "big cat"]}),
+        ("n, c, x\n500, a, 0.5\n300, b, 2\n", {"n": [500, 300], "c": ["a", "b"], "x": [0.5, 2]}),
         ("sex,x\nF,1\nM,2\n", {"sex": ["F", "M"], "x": [1, 2]}),
         ("m[1,1],m[1,2]\n1.5,2\n", {"m[1,1]": [1.5], "m[1,2]": [2]}),
         ("x^2,^a.*$,*\n1,2,3\n", {"x^2": [1], "^a.*$": [2], "*": [3]}),

@@ -72,7 +72,8 @@ def _find_delimiter(lines: list[Line], decimal: str | None) -> str:
     def merit(mark: str) -> tuple[int, int]:
         rows = [SampledRow(0, split_line(line.text, mark)) for line in lines]
         width = usual_width(rows)
-        digits = sum(len(word) for row in rows[-5:] for word in row.words() if is_number(word))
+        words = (word for row in rows[-5:] for word in row.words())
+        digits = sum(sum(map(str.isdigit, word)) for word in words if is_number(word))
         return sum(len(row.cells) == width for row in rows) * (width > 1), digits
 
     if candidates == [" "] and '"' not in bare[-1] and not _has_spaced_numbers(bare):
