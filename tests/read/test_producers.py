@@ -179,7 +179,7 @@ def test_generated_quantities_take_their_run_from_the_fitted_file(run, write):
 
 
 @pytest.mark.parametrize(
-    ("header", "row"), [("2019,2020", "13,9"), ("14,20", "0,1"), ("1,2", "3,1")]
+    ("header", "row"), [("2019,2020", "13,9"), ("20,14", "0,1"), ("1,2", "3,1")]
 )
 def test_a_first_row_that_could_be_labels(run, write, header, row):
     file = write(f"{header}\n" + f"{row}\n2,2\n{row}\n" * 3 + f"{row}\n" * 13)

@@ -164,11 +164,11 @@ def _starts_with_header(
 
 
 def _could_be_labels(first: SampledRow, body: list[SampledRow]) -> bool:
-    """Rising whole numbers that are consecutive, or far outside their columns, as years are."""
+    """Whole numbers that are consecutive, or far outside their columns, as years are."""
     cells = {column: int(word) for column, word in enumerate(first.words()) if word}
     steps = [after - before for before, after in pairwise(cells.values())]
     rows = _ROWS_FOR_A_SHAPE if fills_the_sample(body) else len(body)
-    if rows < _ROWS_FOR_A_RANGE or any(step <= 0 for step in steps):
+    if rows < _ROWS_FOR_A_RANGE:
         return False
     if rows >= _ROWS_FOR_A_SHAPE - 1 and set(steps) == {1}:
         return True
@@ -177,7 +177,7 @@ def _could_be_labels(first: SampledRow, body: list[SampledRow]) -> bool:
         is_far_outside(cell, [any_number(row[column]) for row in below])
         for column, cell in cells.items()
     ]
-    return 2 * sum(far) >= len(far)
+    return all(far) or (2 * sum(far) >= len(far) and min(steps) > 0)
 
 
 def _is_like_the_rest(first: SampledRow, body: list[SampledRow]) -> bool:
