@@ -16,7 +16,6 @@ _ROLES = {
     "count": "counts of draws",
     "index": "an index",
     "describing": "describing the rows",
-    "ignore": "nothing (ignored)",
 }
 
 
@@ -30,6 +29,7 @@ def _described(facts: Input, is_exact: bool) -> str:
     sentences = [
         _size(facts, is_exact),
         _roles(facts.roles),
+        _ignored([name for name, role in facts.roles.items() if role == "ignore"]),
         _dimensions(facts.dimensions),
         _dropped(facts.dropped, has_several_files=len(facts.files) > 1),
         *(f"Left out {name}: {why}" for name, why in list(facts.left_out.items())[:_MOST_NAMED]),
@@ -55,6 +55,10 @@ def _roles(roles: Mapping[str, str]) -> str:
         f"{listed(names, _MOST_NAMED)} as {_ROLES[role]}" for role, names in named.items() if names
     ]
     return f"Took {'; '.join(uses)}" if uses else ""
+
+
+def _ignored(names: Sequence[str]) -> str:
+    return f"Ignored {listed(names, _MOST_NAMED)}" if names else ""
 
 
 def _dimensions(dimensions: Mapping[str, Sequence[str]]) -> str:

@@ -115,7 +115,9 @@ class _DelimitedText:
             *dropped_lines(label, "title", self.heading.titles),
             *dropped_lines(label, "cut-off last line", self._cut_lines),
         )
-        remarks = (f"names from {self.names_from}",) if self.names_from else ()
+        is_commented = not (self.heading.in_a_row or self.heading.is_numbered)
+        source = self.names_from or "a comment" * is_commented
+        remarks = (f"names from {source}",) if source else ()
         return cells._replace(
             decisions=Decisions(dropped=dropped, remarks=remarks) | cells.decisions,
             incomplete=tuple(f"{label} ends inside line {line}" for line in self._cut_lines),
