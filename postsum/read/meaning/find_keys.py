@@ -93,18 +93,29 @@ def _draw_by_shape(sheet: Sheet) -> None:
     """A column that is named so, or else the first. Where the first repeats, it could as well be
     a chain or an index, unless labels account for its repeats."""
     unsettled = [name for name in sheet.unsettled() if not sheet.is_text(name)]
-    for name in filter(LIKE_DRAW.fullmatch, unsettled):
-        if _counts_up(sheet, name):
-            sheet.roles[name] = DRAW
-            return
+    named = [name for name in filter(LIKE_DRAW.fullmatch, unsettled) if _counts_up(sheet, name)]
+    # Of several, such as `sim` and `step`, either could be an index of the other's draws.
+    named = [name for name in named if len(named) == 1 or not sheet.keys(name).have_repeats]
+    if named:
+        sheet.roles[named[0]] = DRAW
+        return
     if (first := sheet.first) in unsettled and _counts_up(sheet, first):
-        labels = [name for name in sheet.unsettled() if sheet.is_text(name)]
         keys = sheet.keys(first)
+        others = [name for name in sheet.unsettled() if name != first and keys.have_repeats]
+        labels = [name for name in others if _could_only_be_labels(sheet, name, keys)]
         repeats = keys.rows_per_draw.max()
         if repeats in (1, sheet.reading.options.chains) or _tell_apart(
             sheet, keys, sheet.indices or labels
         ):
             sheet.roles[first] = DRAW
+
+
+def _could_only_be_labels(sheet: Sheet, name: str, keys: Keys) -> bool:
+    """Text, or a cycle too short to number draws, beside a column that is long enough to."""
+    if sheet.is_text(name) or (codes := sheet.codes(name)) is None:
+        return sheet.is_text(name)
+    is_shorter = codes.max() + 1 < shapes.FEWEST_ROWS <= len(keys.distinct_numbers)
+    return bool(is_shorter) and all(shapes.cycles(codes[rows]) for rows in sheet.chains().rows)
 
 
 def _tell_apart(sheet: Sheet, keys: Keys, labels: list[str]) -> bool:

@@ -7,6 +7,7 @@ from postsum.errors import PostsumError
 from postsum.read.meaning import shapes
 from postsum.read.meaning.roles import (
     COUNT,
+    DRAW,
     LOG_WEIGHT,
     WEIGHT,
     WEIGHT_OR_COUNT,
@@ -76,7 +77,10 @@ def _refuse_leading_weights(sheet: Sheet) -> None:
 
 def sorted_log_density(sheet: Sheet) -> str | None:
     """A Markov chain goes down as well as up; nested sampling writes its draws in this order."""
-    for name in filter(is_log_density, sheet.unsettled() if sheet.show_shapes else ()):
+    is_settled = sheet.producer.settles_keys and bool(sheet.with_role(DRAW))
+    if is_settled or not sheet.show_shapes:
+        return None
+    for name in filter(is_log_density, sheet.unsettled()):
         values = sheet.values(name)
         changes = np.count_nonzero(values[1:] != values[:-1])
         in_chains = all(shapes.is_sorted(values[rows]) for rows in sheet.chains().rows)

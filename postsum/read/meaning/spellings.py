@@ -13,9 +13,9 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 _NUMBER = "( (id|idx|index|n|no|nr|num|number))?"
-LIKE_CHAIN = _words(f" (mcmc )?(chain|walker|run|replicate|replica|rep)s?{_NUMBER} ")
+LIKE_CHAIN = _words(f" (mcmc )?(chain|walker|run|replicate|replica)s?{_NUMBER} ")
 LIKE_DRAW = _words(
-    f" (mcmc )?(draw|iter|iteration|it|step|sample|state|gen|generation|sim|sweep)s?{_NUMBER} "
+    f" (mcmc )?(draw|iter|iteration|it|step|sample|gen|generation|sim|sweep)s?{_NUMBER} "
 )
 LIKE_WEIGHT = _words(r" ((importance|sample|posterior) )?weights? |_frequency|multiplicity")
 LIKE_LOG_WEIGHT = _words(r" (log|ln) (importance )?(w|wt|wgt|weight)s? ")
