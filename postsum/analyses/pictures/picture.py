@@ -81,11 +81,13 @@ class Trace(NamedTuple):
 
 class Traces(NamedTuple):
     chains: Sequence[Trace]
+    names: Sequence[str]
     divergences: Floats  # iterations
 
 
 class Ranks(NamedTuple):
     counts: Floats  # `(chain, bin)`, as multiples of the even count
+    names: Sequence[str]
 
 
 class Replicates(NamedTuple):

@@ -280,7 +280,7 @@ class Painter:
             edges = np.linspace(0, 1, len(chain) + 1)
             self._axes.stairs(base + chain, edges, baseline=base, fill=True, color=colour)
         self._axes.hlines(bases + 1, 0, 1, color="black", lw=0.6, linestyles="--")
-        self._axes.set_yticks(bases + 0.5, [str(number + 1) for number in range(len(bases))])
+        self._axes.set_yticks(bases + 0.5, [wrapped(name, _LABEL_LETTERS) for name in ranks.names])
         self._axes.set_xticks([0, 0.5, 1], ["0%", "50%", "100%"])
 
     def _replicates(self, curves: Replicates) -> None:

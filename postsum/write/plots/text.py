@@ -260,11 +260,12 @@ class _Drawer:
     def _traces(self, traces: Traces, xlabel: str, scale: Scale) -> list[str]:
         last = max(float(chain.iterations[-1]) for chain in traces.chains)
         labels = [f"{scale.high:.3g}", "", f"{scale.low:.3g}"]
-        margin = max(len("chain 8"), *map(len, labels))
+        names = [printable(f"chain {name}") for name in traces.names]
+        margin = max(map(len, [*names, *labels]))
         axis, lines = Axis(1, last, self._style.width - margin - 2), []
         (edge,) = self._drawn(["│"])
-        for number, chain in enumerate(traces.chains, 1):
-            labels[1] = f"chain {number}"
+        for name, chain in zip(names, traces.chains, strict=True):
+            labels[1] = name
             strip = self._drawn(self._strip(chain, axis, scale), "shade")
             lines += [f"{a:>{margin}} {edge}{b}" for a, b in zip(labels, strip, strict=True)]
         marks = axis.line([(at, at, "x") for at in traces.divergences.tolist()])
@@ -291,4 +292,6 @@ class _Drawer:
     def _ranks(self, ranks: Ranks) -> list[str]:
         repeat = max(1, min(3, (self._style.width - 12) // ranks.counts.shape[1]))
         rows = [bars(np.repeat(chain, repeat).tolist(), 2, self._style) for chain in ranks.counts]
-        return [f"  chain {n}  {row}" for n, row in enumerate(self._drawn(rows, "shade"), 1)]
+        names, margin = map(printable, ranks.names), max(map(width_of, ranks.names))
+        pairs = zip(names, self._drawn(rows, "shade"), strict=True)
+        return [f"  chain {padded(name, margin)}  {row}" for name, row in pairs]
