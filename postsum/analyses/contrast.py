@@ -64,6 +64,11 @@ def contrast(fit: Fit, request: Contrast) -> Outcome:
     comparison = chosen(COMPARISONS, request.measure, "--measure")
     tests = _tests(comparison.parity, request.rope)
     own = {name: share_where(test, FIELDS[name]) for name, test in tests.items()}
+    for name, sign, side in (("p_greater", ">", "above"), ("p_less", "<", "below")):
+        own[name] = own[name]._replace(
+            label=f"P({sign} {comparison.parity:g})",
+            wording=f"probability of being {side} {comparison.parity:g}",
+        )
     own |= interval_fields(request.level, request.method)
     fields = fields_for(request, ("mean", "median", "sd", *INTERVAL, *tests, *CONVERGENCE), own)
     resolver = Resolver(fit, request)

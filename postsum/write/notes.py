@@ -12,12 +12,12 @@ from postsum.write.display import Display, cells_of
 from postsum.write.reading import describe_input
 
 
-def notes_for(display: Display, with_key: bool = True) -> list[str]:
+def notes_for(display: Display, with_key: bool = True, is_brief: bool = False) -> list[str]:
     """What a reader needs beside the figures; the last says how the input was read."""
     return [
         *(_key(display) if with_key else []),
         *(_filled(note, display) for note in display.report.notes),
-        describe_input(display.report),
+        describe_input(display.report, is_brief),
     ]
 
 
@@ -60,4 +60,4 @@ def closing_notes(display: Display, with_key: bool = True) -> list[str]:
     report = display.report
     warnings = breached_checks(report) or [notice.message for notice in report.notices]
     verdicts = [rule.verdict for rule in report.requirements]
-    return [" ".join(notes_for(display, with_key)), *warnings, *verdicts]
+    return [" ".join(notes_for(display, with_key, is_brief=True)), *warnings, *verdicts]

@@ -7,6 +7,7 @@ from postsum.report import Input, Report
 from postsum.text import counted, listed
 
 _MOST_NAMED = 8
+_RESERVED_KEYS = (".chain", ".iteration", ".draw")
 _ROLES = {
     "chain": "the chain",
     "draw": "the draw's number",
@@ -19,10 +20,17 @@ _ROLES = {
 }
 
 
-def describe_input(report: Report) -> str:
-    fits = report.input.fits
-    described = (f"Fit {name}: {_described(facts, report.exact)}" for name, facts in fits.items())
-    return " ".join(described) or _described(report.input, report.exact)
+def describe_input(report: Report, is_brief: bool = False) -> str:
+    """A document's `is_brief`: it leaves out the dimensions, and the keys that need no deciding."""
+
+    def described(facts: Input) -> str:
+        if is_brief:
+            roles = {name: role for name, role in facts.roles.items() if name not in _RESERVED_KEYS}
+            facts = facts._replace(roles=roles, dimensions={})
+        return _described(facts, report.exact)
+
+    fits = (f"Fit {name}: {described(facts)}" for name, facts in report.input.fits.items())
+    return " ".join(fits) or described(report.input)
 
 
 def _described(facts: Input, is_exact: bool) -> str:

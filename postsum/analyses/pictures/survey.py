@@ -70,7 +70,6 @@ def surveyed(
     columns = columns_of(fields, figures, basis_of(figures, draws.exact))
     report = diagnosed_report(request, selected, quantity.names(), columns, figures)
     report.intervals = [interval_name(request.level, request.method)] * quantity.size
-    report.input = report.input._replace(dimensions={})  # the axes name them
     report.landmarks = [*request.line, *(request.rope or ())]
     return Surveyed(report, estimates_in(figures, request), figures["drawn"])
 

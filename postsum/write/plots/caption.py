@@ -45,4 +45,4 @@ def caption_of(picture: Picture, display: Display, keys: Mapping[object, str]) -
     low, high = (f"{end:.8g}" for end in picture.rope or (0, 0))
     facts = {"interval": picture.report.intervals[0], "low": low, "high": high}
     said = dict.fromkeys(keys[feature].format(**facts) for feature in features if feature in keys)
-    return [*said, *picture.notes, *notes_for(display, with_key=False)]
+    return [*said, *picture.notes, *notes_for(display, with_key=False, is_brief=True)]
