@@ -94,11 +94,10 @@ def _read_text(path: str, flag: str) -> str:
 
 def read_glossary(options: Labels) -> Glossary:
     """In Python, `labels` may be a dict."""
-    listed = options.labels or {}
-    if not isinstance(listed, Mapping):
-        path = os.fspath(listed)
-        listed = labels_in(_read_text(path, "--labels"), path)
-    return Glossary(typed_labels([listed]), typed_labels(options.label))
+    listed = () if options.labels is None else options.labels
+    if isinstance(listed, str):
+        listed = labels_in(_read_text(listed, "--labels"), listed)
+    return Glossary(typed_labels([dict(listed)]), typed_labels(options.label))
 
 
 def read_claims(path: str) -> list[str]:

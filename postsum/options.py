@@ -58,6 +58,11 @@ def role_of(given: Any) -> tuple[str, str]:
     return str(column).strip(), role
 
 
+def _path_or_pairs(given: Any) -> Any:
+    """A dict among the inputs would be taken for named fits."""
+    return given.items() if isinstance(given, Mapping) else path(given)
+
+
 def picture_size(given: Any) -> tuple[float, float]:
     """In inches, from `6,4`, `6x4` or `85x60mm`."""
     text = (given if isinstance(given, str) else ",".join(map(str, given))).strip().lower()
@@ -180,7 +185,7 @@ class Labels(Options, group="Output"):
         None,
         "FILE",
         "Many of them, as CSV with the columns name and label.",
-        as_given,
+        _path_or_pairs,
         role="input",
     )
 

@@ -2,10 +2,12 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 
-from postsum.draws.labels import label_of
+from postsum.draws.labels import array_of, element_name, label_of
 from postsum.errors import PostsumError, suggestion
 from postsum.expressions.dimension import as_number
 from postsum.expressions.quantity import as_operand
@@ -23,6 +25,18 @@ _COLUMNS = ("name", "label")
 def _key(name: str) -> Key:
     """Spacing and backticks make no difference."""
     return tuple("".join(token.split()) for token in _TOKEN.findall(name))
+
+
+def _is_number(text: str) -> bool:
+    return not math.isnan(as_number(text))
+
+
+def off_grid(name: str) -> str:
+    """`p[1]` for `p[fit=one,1]`: only the indices of a grid name their dimension."""
+    if (array := array_of(name)) == name:
+        return name
+    levels = label_of(name[len(array) + 1 : -1], 0)
+    return element_name(array, tuple(level for level in levels if "=" not in level))
 
 
 class Glossary:
@@ -83,8 +97,7 @@ class Glossary:
 
     def _operand_at(self, tokens: list[str], first: int) -> tuple[int, str | None]:
         is_argument = tokens[first] == "(" and first > 0 and tokens[first - 1][-1].isalnum()
-        is_number = as_number(tokens[first]) == as_number(tokens[first])
-        for length in () if is_argument or is_number else self._lengths:
+        for length in () if is_argument or _is_number(tokens[first]) else self._lengths:
             last = first + length
             key = self._operands.get(tuple(tokens[first:last]))
             if key and last <= len(tokens) and tokens[last : last + 1] != ["("]:
@@ -96,16 +109,22 @@ class Glossary:
     ) -> str | None:
         dimensions = dimensions if len(dimensions) == len(levels) else [""] * len(levels)
         shown = list(map(self._index, dimensions, levels))
+        on_grid = ["=" in level for level in levels]
+        if any(on_grid) and (element := self.exact(off_grid(element_name(array, tuple(levels))))):
+            label, shown = element, list(compress(shown, on_grid))
         if label:
             return f"{label} ({', '.join(shown)})"
-        return None if shown == list(levels) else f"{array}[{', '.join(shown)}]"
+        is_labelled = any(
+            s not in (i, i.partition("=")[2]) for s, i in zip(shown, levels, strict=True)
+        )
+        return f"{array}[{', '.join(shown)}]" if is_labelled else None
 
     def _index(self, dimension: str, index: str) -> str:
-        """A grid's index names its dimension, as in `env=plain`."""
+        """A grid's index names its dimension, as in `env=plain`. Only a bare number needs that."""
         predictor, equals, level = index.partition("=")
         if not equals:
             return self.level(dimension, index)
-        if (label := self.level(predictor, level)) != level:
+        if (label := self.level(predictor, level)) != level or not _is_number(level):
             return label
         return f"{label} = {level}" if (label := self.exact(predictor) or "") else index
 

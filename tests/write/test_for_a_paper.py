@@ -44,6 +44,8 @@ def cells(html):
         ('k == "a"', 'k == "a"'),
         ("2 * s", "2 * (x + y)"),
         ("q[env=plain,dose=2,1]", "Q (Plain, Dose = 2, Never)"),
+        ("p[fit=one,1] - a[fit=two]", "One (one) - A (two)"),
+        ("t[env=other,x=2]", "t[env=other,x=2]"),
         ("r[plain,z]", "r[Plain, z]"),
         ("t[plain,z]", "t[plain,z]"),
         ("(m n) - `a`", "MN - A"),

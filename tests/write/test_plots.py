@@ -261,3 +261,32 @@ def test_what_cannot_be_drawn_is_refused(run, arguments, words):
 def test_the_plot_extra_is_named(run, monkeypatch):
     monkeypatch.setattr("postsum.write.plots.files.find_spec", lambda name: None)
     assert run("plot", ROOT / "absent.csv", "-o", "plot.png").refused("pip install '.[plot]'")
+
+
+def test_named_fits_keep_their_own_chains_and_divergences(run, write):
+    late = np.arange(400) == 150
+    one = write(as_csv(a=normal(1, 400), b=normal(2, 400), divergent__=late), "one.csv")
+    two = write(as_csv(2, a=normal(3, 1000), b=normal(4, 1000)), "two.csv")
+    fits = [f"one={one}", f"two={two}"]
+    first, second = (panel.content for panel in picture(fits, "a", kind="trace").panels)
+    assert [first.divergences.tolist(), second.divergences.tolist()] == [[51], []]
+    assert [len(first.chains), len(second.chains)] == [4, 2]
+    assert first.chains[0].lows.tolist() == normal(1, 400)[:100].tolist()
+    panels = {panel.cell: panel.content for panel in picture(fits, "a", "b", kind="pairs").panels}
+    assert set(panels[2, 0].x[panels[2, 0].is_divergent]) == {normal(1, 400)[150]}
+    assert not panels[3, 1].is_divergent.any()
+    assert picture(fits, "a", color="fit", label={"one": "First"}).legend.names == ["First", "two"]
+    assert run("plot", fits, "a[fit=one] - a[fit=two]", "--kind", "rank").refused("several fits")
+
+
+def test_chains_go_by_the_numbers_that_the_notices_use():
+    draws = {"a": normal(size=400), ".chain": np.arange(400) // 200}
+    assert picture(draws, kind="trace").legend.names == ["0", "1"]
+
+
+def test_an_element_keeps_its_label_on_a_grid():
+    labels = {"w[1]": "Plain", "w[2]": "Negated"}
+    found = picture(
+        {"p[1]": normal(), "p[2]": normal(1)}, "w = p * t", at="t=1:3", x="t", labels=labels
+    )
+    assert found.legend.names == ["Plain", "Negated"]

@@ -12,7 +12,7 @@ from postsum.expressions.dimension import Dimension, as_number
 from postsum.expressions.functions.grouping import Along, grouped
 from postsum.expressions.quantity import Quantity, as_operand
 from postsum.expressions.scope import Scope
-from postsum.quantities.glossary import Glossary
+from postsum.quantities.glossary import Glossary, off_grid
 
 VARIABLE = "variable"  # stands for the quantities themselves, as in --tidy
 _UNNAMED = "index"
@@ -94,7 +94,10 @@ def _seats(
     scales = [scale_of(quantity, name) for name in names]
     is_mixed = len(set(scales)) > 1 and any(axis is own[-1] for axis in free)
     variables = scales if is_mixed else [quantity.text] * len(names)
-    lone_labels = [glossary.exact(name) for name in names] if len(used) + len(rest) == 1 else []
+    varying = [axis for axis in (*used, *rest) if not axis.dimension.shows_name]
+    lone_labels = {}
+    if len(varying) == 1 and quantity.shape.own:
+        lone_labels[varying[0].name] = [glossary.exact(off_grid(name)) for name in names]
     role_levels = {
         role: _levels(axis, glossary, lone_labels)
         if axis
@@ -119,7 +122,7 @@ def levels_on(quantity: Quantity, name: str, scope: Scope, glossary: Glossary) -
     rows = np.arange(quantity.size)
     if (axis := _axis(quantity, _own_axes(quantity, rows), name, scope, rows)) is None:
         raise quantity.shape.unknown_dimension(name, quantity.text)
-    return _levels(axis, glossary, ())
+    return _levels(axis, glossary, {})
 
 
 def _own_axes(quantity: Quantity, rows: Ints) -> list[_Axis]:
@@ -153,7 +156,9 @@ def _telling_apart(used: list[_Axis], free: list[_Axis], count: int) -> list[_Ax
     return [] if len(keys) == count else [a for a in free if len(set(a.positions.tolist())) > 1]
 
 
-def _levels(axis: _Axis, glossary: Glossary, lone_labels: Sequence[str | None]) -> list[Level]:
+def _levels(
+    axis: _Axis, glossary: Glossary, lone_labels: Mapping[str, Sequence[str | None]]
+) -> list[Level]:
     """Where one dimension is all that tells rows apart, a row's own label is its level's too."""
     dimension = axis.dimension
     heading = glossary.exact(axis.name) or (axis.name if dimension.is_named else _UNNAMED)
@@ -163,7 +168,7 @@ def _levels(axis: _Axis, glossary: Glossary, lone_labels: Sequence[str | None]) 
         text = glossary.level(axis.name, label)
         levels[position] = Level(label, text, heading, int(ranks[position]), dimension.shows_name)
     found = [levels[position] for position in axis.positions.tolist()]
-    for row, own in enumerate(lone_labels):
+    for row, own in enumerate(lone_labels.get(axis.name, ())):
         found[row] = found[row]._replace(text=own or found[row].text)
     return found
 
