@@ -62,6 +62,9 @@ class Continuum(NamedTuple):
         variances = np.diff(self.variance_below(edges))
         return np.asarray(np.diff(edges) ** 2 / np.maximum(variances, np.finfo(float).tiny))
 
+    def effective_sizes(self) -> Floats:
+        return self.effective_counts(np.tile([0.0, 1.0], (len(self.knots), 1)))[:, 0]
+
 
 def log_density(masses: Floats, widths: Floats) -> Floats:
     """Stretches with no width are all equally dense."""

@@ -69,7 +69,7 @@ def density_at(sample: Sample, points: Floats, detail: float = np.inf) -> PointD
     """
     continuum = Continuum.of(sample)
     room = np.maximum([points - sample.minimum, sample.maximum - points], 0)
-    size = continuum.effective_counts(np.tile([0.0, 1.0], (sample.rows, 1)))[:, 0]
+    size = continuum.effective_sizes()
     widest = np.fmin(room, _reach(continuum, points, np.full(sample.rows, _WIDEST_REACH)))
     beyond = _draws_beyond(sample, continuum, points, widest)
     # In a tail, the many draws far from the point would outvote the few that are near it.
@@ -183,5 +183,5 @@ def _slowness(
     influence = pick(np.pad(curve.influence, ((0, 0), (1, 1))), EDGES.searchsorted(places, "right"))
     influence = (influence - sample.expect(influence)[:, None]) * sample.weights
     time = 2 * half / ess(influence[:, : 2 * half].reshape(sample.rows, 2, half))
-    counted = continuum.variance_below(np.ones((sample.rows, 1)))[:, 0] * sample.kish_size
+    counted = sample.kish_size / continuum.effective_sizes()
     return np.asarray(np.sqrt(np.fmax(time / counted, 1)))

@@ -15,7 +15,7 @@ from postsum.statistics.sample import Sample, pick
 _BATCHES = 20
 _FEWEST_IN_BATCH = 5
 _HDI_RATE = 0.39  # an HDI's endpoints converge more slowly than the square root of the draws
-_REGION_RATE = 0.3  # and those of a region more slowly yet, since its parts compete for the level
+_REGION_RATE = 0.27  # and those of a region more slowly yet, since its parts compete for the level
 _REGION_BATCH = 100  # effective draws
 _FEWEST_BATCHES = 6
 _SHARE_DIGITS = 9  # a sum of weights is 1 only up to rounding
@@ -89,7 +89,8 @@ def _region_over_peaks(peaks: Peaks, row: int, level: float) -> list[Part]:
     sample, cuts = peaks.sample, peaks.cuts(row)
     masks = np.searchsorted(cuts, sample.values[row]) == np.arange(len(cuts) + 1)[:, None]
     shares = sample.expect(masks)
-    whole = Allotment(peaks.continuum.only(np.array([row])), shares[None], level, sample.kish_size)
+    continuum = peaks.continuum.only(np.array([row]))
+    whole = Allotment(continuum, shares[None], level, sample.kish_size)
     ends = np.array(
         [
             np.concatenate(sample.where(row, mask).shortest(min(mass / share, 1)))
@@ -98,18 +99,18 @@ def _region_over_peaks(peaks: Peaks, row: int, level: float) -> list[Part]:
     )
     alone = sample.like(sample.values[row : row + 1])
     step = np.diff(value_shares(sample, row)[0]).min()
-    errors = _errors_of_region(alone, ends, level)
+    errors = _errors_of_region(alone, ends, level, continuum.effective_sizes().item())
     errors += step / 2  # an end of discrete draws that is off is off by a whole step
     parts = [Part(*part) for part in np.hstack([ends, errors])[whole.masses[0] > 0].tolist()]
     by_noise = whole.cost[0] / (2 * np.sqrt(sample.kish_size))
     return _joined(parts, gap=max(by_noise, _MISSING_VALUE * step))
 
 
-def _errors_of_region(sample: Sample, ends: Floats, level: float) -> Floats:
+def _errors_of_region(sample: Sample, ends: Floats, level: float, effective_size: float) -> Floats:
     """As for an HDI, but each batch finds its own valleys and shares out the level anew."""
     if sample.size < _FEWEST_IN_BATCH * _BATCHES or sample.exact:
         return np.full(ends.shape, np.nan)
-    count = int(np.clip(sample.kish_size / _REGION_BATCH, _FEWEST_BATCHES, _BATCHES))
+    count = int(np.clip(effective_size / _REGION_BATCH, _FEWEST_BATCHES, _BATCHES))
     batches = sample.in_batches(count)
     below = batches.cdf(_cuts_of_batches(batches, ends.mean(axis=1)))
     shares = np.diff(below, prepend=0, append=1).round(_SHARE_DIGITS).clip(0)
