@@ -24,14 +24,13 @@ _EQUAL_SHARES = 1 - 1e-9
 def mode(peaks: Peaks) -> tuple[Floats, Floats]:
     """The most probable value, and its probability: NaN where the draws are continuous there."""
     sample = peaks.sample
-    places = _highest_peak(peaks).clip(sample.minimum, sample.maximum)
-    places = np.where(sample.is_whole, np.rint(places), places)
+    places = sample.inverted_cdf(_highest_peak(peaks)[:, None])[:, 0]
     probabilities = np.full(sample.rows, np.nan)
     ladder = sample.inverted_cdf(np.tile(_ATOM_LADDER, (sample.rows, 1)))
     discrete = is_discrete(sample)
     for row in np.flatnonzero(discrete | np.any(ladder[:, 1:] == ladder[:, :-1], axis=1)).tolist():
         values, shares = value_shares(sample, row)
-        best = int(abs(values - places[row]).argmin())
+        best = min(int(values.searchsorted(places[row])), len(values) - 1)
         commonest = int(np.argmax(shares >= _EQUAL_SHARES * shares.max()))
         edges = shares[:commonest].sum() + np.array([[0, shares[commonest]]])
         count = peaks.continuum.only(np.array([row])).effective_counts(edges).item()
@@ -62,7 +61,10 @@ def _likely_valleys(peaks: Peaks) -> dict[int, list[float]]:
 
 
 def _highest_peak(peaks: Peaks) -> Floats:
-    """Each peak is fitted alone. A window that fits badly is halved about its densest part."""
+    """The share of the draws below it.
+
+    Each peak is fitted alone. A window that fits badly is halved about its densest part.
+    """
     valleys = _likely_valleys(peaks)
     edges = [[0.0, *valleys.get(row, ()), 1.0] for row in range(peaks.sample.rows)]
     rows = np.repeat(np.arange(len(edges)), [len(own) - 1 for own in edges])
@@ -83,4 +85,4 @@ def _highest_peak(peaks: Peaks) -> Floats:
         firsts[pending], lasts[pending] = starts[pending], (starts + half)[pending]
     by_height = np.lexsort((-heights, rows))
     highest = by_height[np.searchsorted(rows, np.arange(len(edges)))]
-    return peaks.continuum.quantile(shares[highest, None])[:, 0]
+    return np.asarray(shares[highest])

@@ -94,3 +94,8 @@ def test_any_draws_have_a_mode_among_them(values):
 def test_an_infinite_peak_is_at_its_bound_among_many_draws():
     values = generator().gamma(0.5, size=200_000)
     assert modes(values) == values.min()
+
+
+def test_the_mode_of_rounded_draws_is_one_of_their_values():
+    values = (4 * generator().beta(0.5, 0.5, (4000, 20))).round(2)
+    assert set(modes(values)) <= {0, 4}
