@@ -1,7 +1,7 @@
 """Cells of delimited text turned into numbers and class labels."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ from postsum.read.text.notation import (
 from postsum.read.text.split import Dialect, Split, split_rows
 from postsum.text import shortened
 
+_REMEMBERED_WORDS = 2**17
 _SWAP_MARKS = bytes.maketrans(b",.", b".,")
 
 
@@ -122,6 +123,9 @@ class CellReader:
     ) -> None:
         self._spelled, self._missing = spelled or {}, MISSING if spelled is None else {""}
         self._dialect = dialect
+        # A long file has the same labels in every block.
+        self._number = lru_cache(_REMEMBERED_WORDS)(dialect.notation.number)
+        self._resembles_number = lru_cache(_REMEMBERED_WORDS)(resembles_number)
         self._names = names
         self._reading = reading
         self._row_counts: list[tuple[int, int]] = []
@@ -185,7 +189,7 @@ class CellReader:
     def _settle_words(self, tile: _Tile, words: Words) -> None:
         flat = tile.values.ravel()
         row, column = np.divmod(words.positions, len(self._wanted))
-        meanings = [self._dialect.notation.number(word) for word in words.distinct]
+        meanings = [self._number(word) for word in words.distinct]
 
         def each(flags: Iterable[bool]) -> Bools:
             return np.fromiter(flags, bool)[words.codes]
@@ -202,7 +206,7 @@ class CellReader:
                     self._truths.setdefault(place, {})[TRUTHS[word.lower()]] = word
         if not is_text.any():
             return
-        is_label = is_text & each(not resembles_number(word) for word in words.distinct)
+        is_label = is_text & each(not self._resembles_number(word) for word in words.distinct)
         self._has_label[column[is_label]] = True
         row, column, codes = row[is_text], column[is_text], words.codes[is_text]
         classes = [self._spelled.get(word, word) for word in words.distinct]
