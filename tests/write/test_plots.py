@@ -290,3 +290,10 @@ def test_an_element_keeps_its_label_on_a_grid():
         {"p[1]": normal(), "p[2]": normal(1)}, "w = p * t", at="t=1:3", x="t", labels=labels
     )
     assert found.legend.names == ["Plain", "Negated"]
+
+
+def test_facets_have_the_same_rows_and_name_an_unnamed_dimension_by_its_elements():
+    fits = {"one": {"p[1]": normal(), "p[2]": normal(1)}, "two": {"p[2]": normal(2)}}
+    first, second = (p.content for p in picture(fits, "p", kind="forest", facet="fit").panels)
+    assert first.places == second.places == ["p[1]", "p[2]"]
+    assert [mark.place for mark in second.marks] == [1]

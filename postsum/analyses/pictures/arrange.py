@@ -19,13 +19,17 @@ _UNNAMED = "index"
 
 
 class Level(NamedTuple):
-    """`rank` is its place in its dimension's order, and `heading` the dimension's label."""
+    """`rank` is its place in its dimension's order, and `heading` the dimension's label.
+
+    Where the dimension has no name, `element` names the row instead, as `p[2]`.
+    """
 
     label: str
     text: str
     heading: str
     rank: int = 0
     is_predictor: bool = False
+    element: str = ""
 
     @property
     def is_number(self) -> bool:
@@ -34,7 +38,7 @@ class Level(NamedTuple):
     @property
     def described(self) -> str:
         """A bare number says nothing without its dimension."""
-        return f"{self.heading} = {self.text}" if self.is_number else self.text
+        return self.element or (f"{self.heading} = {self.text}" if self.is_number else self.text)
 
 
 class Seat(NamedTuple):
@@ -95,16 +99,15 @@ def _seats(
     is_mixed = len(set(scales)) > 1 and any(axis is own[-1] for axis in free)
     variables = scales if is_mixed else [quantity.text] * len(names)
     varying = [axis for axis in (*used, *rest) if not axis.dimension.shows_name]
-    lone_labels = {}
-    if len(varying) == 1 and quantity.shape.own:
-        lone_labels[varying[0].name] = [glossary.exact(off_grid(name)) for name in names]
+    is_lone = len(varying) == 1 and quantity.shape.own
+    lone = {varying[0].name: [off_grid(name) for name in names]} if is_lone else {}
     role_levels = {
-        role: _levels(axis, glossary, lone_labels)
+        role: _levels(axis, glossary, lone)
         if axis
         else [Level(name, glossary.of(name, {}), "") for name in variables]
         for role, axis in taken.items()
     }
-    rest_levels = [_levels(axis, glossary, lone_labels) for axis in rest]
+    rest_levels = [_levels(axis, glossary, lone, is_mixed) for axis in rest]
     is_compared = None in taken.values()
     return {
         name: Seat(
@@ -157,9 +160,12 @@ def _telling_apart(used: list[_Axis], free: list[_Axis], count: int) -> list[_Ax
 
 
 def _levels(
-    axis: _Axis, glossary: Glossary, lone_labels: Mapping[str, Sequence[str | None]]
+    axis: _Axis, glossary: Glossary, lone: Mapping[str, Sequence[str]], is_mixed: bool = False
 ) -> list[Level]:
-    """Where one dimension is all that tells rows apart, a row's own label is its level's too."""
+    """`lone` has the rows' names under the dimension, if any, that alone tells them apart.
+
+    A row's own label is then its level's too.
+    """
     dimension = axis.dimension
     heading = glossary.exact(axis.name) or (axis.name if dimension.is_named else _UNNAMED)
     ranks, levels = np.argsort(dimension.running_order), {}
@@ -168,8 +174,11 @@ def _levels(
         text = glossary.level(axis.name, label)
         levels[position] = Level(label, text, heading, int(ranks[position]), dimension.shows_name)
     found = [levels[position] for position in axis.positions.tolist()]
-    for row, own in enumerate(lone_labels.get(axis.name, ())):
-        found[row] = found[row]._replace(text=own or found[row].text)
+    for row, name in enumerate(lone.get(axis.name, ())):
+        if label := glossary.exact(name):
+            found[row] = found[row]._replace(text=label)
+        if is_mixed or (heading == _UNNAMED and found[row].is_number):
+            found[row] = found[row]._replace(element=glossary.of(name, {}))
     return found
 
 

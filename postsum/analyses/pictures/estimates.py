@@ -136,7 +136,8 @@ class _Panels:
             is_on_axis = seat.rest and glossary.exact(seat.variable) and not self._names_variables
             return _described(seat.rest) if is_on_axis else item.label
         variable, rest = self._label_of(seat.variable), _described(seat.rest)
-        is_named = self._names_variables and self._request.kind != "density"
+        is_said = any(level.element for level in seat.rest)
+        is_named = self._names_variables and self._request.kind != "density" and not is_said
         return ", ".join(
             dict.fromkeys(filter(None, [variable if is_named or not rest else "", rest]))
         )
@@ -146,22 +147,24 @@ class _Panels:
         value = self._label_of(first.seat.scale) if len(scales) == 1 else ""
         is_difference = any({i.seat.variable, i.seat.scale} & self._differences for i in group)
         panel = Panel(None, self._title(first), scale=self._scale(first), lines=[0] * is_difference)
+        alike = [item for item in items if self._scale(item) == panel.scale]
         if self._request.x:
             value = self._label_of(first.seat.variable) or _ANY_VALUE
-            content = self._along(group, [i for i in items if self._scale(i) == panel.scale])
+            content = self._along(group, alike)
             return panel._replace(
                 content=content, xlabel=first.seat.roles["x"].heading, ylabel=value
             )
-        places = _grouped(group, self._place)
-        marks = [i.mark._replace(place=n) for n, alike in enumerate(places.values()) for i in alike]
-        if self._request.kind != "density" or len(places) > 1:
-            return panel._replace(content=Rows(marks, list(places)), xlabel=value or _ANY_VALUE)
+        if self._request.kind != "density" or len(set(map(self._place, group))) > 1:
+            # Facets of a dimension have the same rows, so that they can be read across.
+            places = list(_grouped(alike if first.seat.variable else group, self._place))
+            marks = [item.mark._replace(place=places.index(self._place(item))) for item in group]
+            return panel._replace(content=Rows(marks, places), xlabel=value or _ANY_VALUE)
         if not first.seat.roles:
             value = first.label
         elif first.seat.rest:
-            rest = [level for level in first.seat.rest if level.label != first.seat.variable]
+            rest = [level for level in first.seat.rest if level.described != value]
             panel = panel._replace(title=", ".join(filter(None, [panel.title, _described(rest)])))
-        return curves_panel(marks, value or _ANY_VALUE, panel)
+        return curves_panel([item.mark for item in group], value or _ANY_VALUE, panel)
 
     def _along(self, group: list[_Item], alike: list[_Item]) -> Content:
         """Panels on one scale have the same places, even where some are empty."""

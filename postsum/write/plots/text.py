@@ -65,9 +65,10 @@ def render_plot(picture: Picture, style: Style) -> str:
     return "\n".join(line.rstrip() for line in lines).rstrip("\n") + "\n"
 
 
-def _guides(scale: Scale, line: str) -> Spans:
+def _over_band(scale: Scale, line: str, band: Spans) -> Spans:
+    """A rope lies behind the band, and the lines before it."""
     rope = [(*scale.rope, "·")] if scale.rope else []
-    return [*rope, *((at, at, line) for at in scale.lines)]
+    return [*rope, *band, *((at, at, line) for at in scale.lines)]
 
 
 def _spans(mark: Mark, scale: Scale) -> Spans:
@@ -221,7 +222,7 @@ class _Drawer:
             np.fmax.at(upper, cells, figures[-1])
             median[cells] = np.where(np.isnan(median[cells]), figures[2], median[cells])
             columns = [
-                upright.line([*_guides(scale, "┈"), (low, high, "░"), (middle, middle, "●")])
+                upright.line([*_over_band(scale, "┈", [(low, high, "░")]), (middle, middle, "●")])
                 for low, middle, high in zip(lower, median, upper, strict=True)
             ]
             name = self._legend.names[colour] if self._legend.names else ""
@@ -238,7 +239,9 @@ class _Drawer:
         sampled = (np.interp(np.linspace(*axis), curves.x, y, np.nan, np.nan) for y in heights)
         columns = [
             upright.line([(0, top, guide), (low, high, "░"), (seen, seen, "●")])
-            for guide, low, high, seen in zip(axis.line(_guides(scale, "┊")), *sampled, strict=True)
+            for guide, low, high, seen in zip(
+                axis.line(_over_band(scale, "┊", [])), *sampled, strict=True
+            )
         ]
         heading = self.heading(panel.ylabel, panel.title)
         return [*heading, *self._chart(columns, upright, self._ruler(axis), panel.xlabel)]
