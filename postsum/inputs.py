@@ -11,7 +11,7 @@ from postsum.draws.draws import Draws, Fit
 from postsum.draws.several import SeveralFits, SeveralNames, blaming, named_fits
 from postsum.errors import PostsumError
 from postsum.options import Labels, ReadOptions
-from postsum.quantities.glossary import Glossary, labels_in, typed_labels
+from postsum.quantities.glossary import Glossary
 from postsum.read.named import fits_in
 from postsum.read.paths import expanded, open_fit
 from postsum.text import listed
@@ -94,6 +94,10 @@ def _read_text(path: str, flag: str) -> str:
 
 def read_glossary(options: Labels) -> Glossary:
     """In Python, `labels` may be a dict."""
+    if options.labels is None and not options.label:
+        return Glossary({}, {})
+    from postsum.read.given_labels import labels_in, typed_labels
+
     listed = () if options.labels is None else options.labels
     if isinstance(listed, str):
         listed = labels_in(_read_text(listed, "--labels"), listed)

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import postsum
-from postsum.quantities.glossary import Glossary, typed_labels
+from postsum.quantities.glossary import Glossary
+from postsum.read.given_labels import typed_labels
 from postsum.write.markup import latex_text
 from tests.support import JUDGMENTS, normal
 

@@ -7,9 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from postsum import numbers
+from postsum.analyses.pictures.picture import Legend
 from postsum.arrays import Floats, Ints
 from postsum.options import Style
+from postsum.text import printable
+from postsum.write.terminal import painted, width_of, wrapped
 
+Spans = list[tuple[float, float, str]]
+CELLS_PER_TICK = 7
 _ASCII = str.maketrans("─━┊┈░▒▓█│┤┬└·●═╤", "-=:-.:*#|++`.o=+")
 
 
@@ -84,3 +89,28 @@ def chart(columns: Sequence[str], upright: Axis, ruler: Sequence[str], margin: i
 
 def margin_of(upright: Axis) -> int:
     return 2 + max(len(label) for _, label in upright.ticks(max(2, upright.cells * 2 // 3)))
+
+
+class Lettering:
+    """Headings, labels and drawings, in the width, characters and colours of a style."""
+
+    def __init__(self, legend: Legend, style: Style) -> None:
+        self._legend, self._style = legend, style
+
+    def heading(self, *parts: str) -> list[str]:
+        text = printable(", ".join(dict.fromkeys(filter(None, parts))))
+        return [painted(line, "bold", self._style) for line in wrapped(text, self._style.width)]
+
+    def drawn(self, lines: Sequence[str], role: str = "") -> list[str]:
+        plain = [in_characters_of(self._style, line) for line in lines]
+        return [painted(line, role, self._style) for line in plain] if role else plain
+
+    def centred(self, label: str, indent: int, cells: int) -> list[str]:
+        lines = wrapped(printable(label), self._style.width - indent)
+        return [" " * (indent + (cells - width_of(line)) // 2) + line for line in lines]
+
+    def ruler(
+        self, axis: Axis, is_whole: bool = False, rope: tuple[float, float] | None = None
+    ) -> list[str]:
+        most = max(2, axis.cells // (4 if is_whole else CELLS_PER_TICK))
+        return axis.ruler(axis.ticks(most, is_whole), rope)

@@ -1,8 +1,7 @@
 """A picture as PNG, SVG or PDF: its panels laid out by matplotlib, with a legend and a caption."""
 
 import warnings
-from collections import Counter
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import matplotlib
 import numpy as np
@@ -13,7 +12,6 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from postsum.analyses.pictures.picture import (
-    Content,
     Curves,
     Panel,
     Picture,
@@ -28,9 +26,11 @@ from postsum.analyses.pictures.picture import (
 from postsum.errors import PostsumError
 from postsum.options import Style
 from postsum.write.display import Display
-from postsum.write.plots import panels
+from postsum.write.plots import look
 from postsum.write.plots.caption import NOTHING_TO_DRAW, Summaries, caption_of, features_of
-from postsum.write.plots.panels import LETTER, LINE, Painter, Pen, RowHeights, pens_for, wrapped
+from postsum.write.plots.grid import PAGE, Grid, grid_for
+from postsum.write.plots.look import LETTER, LINE, Pen, RowHeights, pens_for, wrapped
+from postsum.write.plots.panels import Painter
 from postsum.write.plots.scales import scales_of
 
 _SETTINGS: dict[Any, object] = {
@@ -65,21 +65,9 @@ _KEYS: dict[object, str] = {
     "observed": "Bars: observed counts. Points and lines: replicated counts.",
     "rope": "Grey band: {low} to {high}.",
 }
-_PAGE = 6.5  # the width of a page's text, in inches
-_NARROWEST, _WIDEST = 1.8, 14  # of a panel
 _CAPTION_LINE, _CAPTION_LETTER = 0.135, 0.0565
 _LEGEND_ROWS = 16
 _DOTS_PER_INCH, _MOST_DOTS = 300, 6000
-
-
-class _Grid(NamedTuple):
-    """Each panel's row and column, and in inches each row's height and the width of them all."""
-
-    cells: list[tuple[int, int]]
-    heights: list[float]
-    width: float
-    across: int
-    wide: frozenset[int] = frozenset()  # the rows that a single panel fills
 
 
 def figure_caption(picture: Picture, style: Style) -> list[str]:
@@ -109,12 +97,12 @@ def _too_small() -> PostsumError:
 
 def _figure(picture: Picture, style: Style) -> Figure:
     display, pens = Display(picture.report, style), pens_for(picture.legend)
-    entries, grid = _legend_entries(picture, pens), _grid(picture)
+    entries, grid = _legend_entries(picture, pens), grid_for(picture)
     columns = -(-len(entries) // _LEGEND_ROWS)
     texts = [picture.legend.title, *(name for name, _ in entries)]
     longest = max(len(line) for text in texts for line in wrapped(text, 24).split("\n"))
     legend_width = columns * (0.55 + LETTER * longest)
-    to_the_page = min(grid.width + legend_width, _PAGE)
+    to_the_page = min(grid.width + legend_width, PAGE)
     usual = max(to_the_page, grid.width + max(legend_width - 1, 0))
     width = picture.size[0] if picture.size else usual
     title = wrapped(picture.title, width / LETTER / 1.3)
@@ -163,59 +151,8 @@ def _caption(picture: Picture, display: Display, width: float) -> str:
     return "\n".join(wrapped(message, (width - 0.2) / _CAPTION_LETTER) for message in messages)
 
 
-def _grid(picture: Picture) -> _Grid:
-    """An array's rows fill the width, unless they are one of several facets."""
-    if cells := [panel.cell for panel in picture.panels if panel.cell]:
-        side = cells[-1][0] + 1
-        width = max(min(_PAGE, 2.3 * side), 1.35 * side)
-        return _Grid(cells, [width / side] * side, width, side)
-    contents, scales = [p.content for p in picture.panels], Counter(p.scale for p in picture.panels)
-    fills = [isinstance(p.content, Rows) and scales[p.scale] == 1 for p in picture.panels]
-    needed = max(map(_width_needed, contents))
-    across = _across(max(fills.count(False), 1), needed)
-    width = max(_PAGE if across > 1 else 4.5, min(needed, _WIDEST) * across, _PAGE * any(fills))
-    row, column, wide, heights = -1, across, set(), []
-    for content, is_filling in zip(contents, fills, strict=True):
-        if is_filling or column >= across:
-            row, column = row + 1, 0
-            heights.append(3.0 if len(contents) == 1 else 2.4 if len(contents) == across else 1.9)
-        cells.append((row, column))
-        column += across if is_filling else 1
-        if isinstance(content, Rows):
-            own = RowHeights.of(content).pitch * len(content.places) + 0.65 + 0.2 * (not is_filling)
-            heights[row] = own if is_filling or column == 1 else max(heights[row], own)
-        wide |= {row} if is_filling else set()
-    labels = max(_height_of_labels(content, width / across) for content in contents)
-    return _Grid(cells, [height + labels for height in heights], width, across, frozenset(wide))
-
-
-def _width_needed(content: Content | None) -> float:
-    if isinstance(content, Points):
-        return max(_NARROWEST, 0.7 + 0.15 * len(content.places) + 0.06 * len(content.marks))
-    if isinstance(content, Traces):
-        return _PAGE * 0.6
-    return _PAGE / 3 if isinstance(content, Rows | Ribbons) else _NARROWEST
-
-
-def _across(count: int, needed: float) -> int:
-    """As many as fit on a page, or more where the figure would grow too tall."""
-    most = max(int(_PAGE // needed), round((count / 1.2 * _NARROWEST / needed) ** 0.5), 1)
-    down = -(-count // most)
-    return -(-count // down)
-
-
-def _height_of_labels(content: Content | None, width: float) -> float:
-    """Levels that do not fit side by side are wrapped or slanted."""
-    if not isinstance(content, Points) or sum(map(len, content.places)) * LETTER < width - 1:
-        return 0
-    longest = max(map(len, content.places))
-    return min(
-        0.7 * LETTER * min(longest, 60), LINE * longest * LETTER * len(content.places) / width
-    )
-
-
 def _draw_panels(
-    figure: Figure, picture: Picture, grid: _Grid, pens: list[Pen], summaries: Summaries
+    figure: Figure, picture: Picture, grid: Grid, pens: list[Pen], summaries: Summaries
 ) -> None:
     """A label that the panel to the left or beneath repeats is left to that panel."""
     slots = figure.add_gridspec(len(grid.heights), grid.across, height_ratios=grid.heights)
@@ -285,10 +222,10 @@ def _legend_entries(picture: Picture, pens: list[Pen]) -> list[tuple[str, Artist
 
     entries = [(name, coloured(pen)) for name, pen in zip(picture.legend.names, pens, strict=False)]
     if "divergences" in features:
-        colour, marker = (panels.DIVERGENT, "x") if Scatter in features else ("black", "|")
+        colour, marker = (look.DIVERGENT, "x") if Scatter in features else ("black", "|")
         entries.append(("divergence", sample(colour, marker=marker, linestyle="")))
     if "observed" in features:
-        entries += [("Observed", Patch(color=panels.GREY)), ("Replicated", coloured(pens[0]))]
+        entries += [("Observed", Patch(color=look.GREY)), ("Replicated", coloured(pens[0]))]
     if Replicates in features:
-        entries += [("Observed", sample(panels.DARK)), ("Replicated", sample(panels.PALE))]
+        entries += [("Observed", sample(look.DARK)), ("Replicated", sample(look.PALE))]
     return entries

@@ -1,10 +1,8 @@
 """Each kind of content, drawn on matplotlib's axes."""
 
-import textwrap
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -13,7 +11,6 @@ from postsum.analyses.pictures.picture import (
     Content,
     Curves,
     Density,
-    Legend,
     Mark,
     Points,
     Ranks,
@@ -24,65 +21,29 @@ from postsum.analyses.pictures.picture import (
     Traces,
 )
 from postsum.arrays import Floats
-from postsum.text import printable
+from postsum.write.plots.look import (
+    COLOURS,
+    DARK,
+    DIVERGENT,
+    GREY,
+    INK,
+    LABEL_LETTERS,
+    LETTER,
+    LINE,
+    PALE,
+    Pen,
+    RowHeights,
+    wrapped,
+)
 from postsum.write.plots.scales import Scale, date_ticks
 
-# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#555555", "#F0E442")
-INK, PALE, DIVERGENT, DARK, GREY = COLOURS[0], "#9CCBE8", "#D55E00", "#222222", "#D4D4D4"
-_MARKERS, _DASHES = "os^Dv", ("-", "--", "-.", ":")  # for print in grey
 _MOST_FILLED = 8
-LINE = 0.165  # the height of a line of text, in inches
-SLAB = 0.36  # that of a row's density
-LETTER = 0.074  # the width of a usual letter
 _LIFT = 0.02  # of a density above its interval
-_LABEL_LETTERS = 32
-
-
-class Pen(NamedTuple):
-    colour: Any
-    marker: str = "o"
-    dashes: str = "-"
-
-
-def pens_for(legend: Legend) -> list[Pen]:
-    count = max(len(legend.names), 1)
-    colours: Sequence[Any] = COLOURS
-    if legend.are_ordered or count > len(COLOURS):
-        colours = list(matplotlib.colormaps["viridis"](np.linspace(0, 0.88, count)))
-    dashes = ("-",) if legend.are_ordered else _DASHES
-    return [
-        Pen(colours[n], _MARKERS[n % len(_MARKERS)], dashes[n % len(dashes)]) for n in range(count)
-    ]
-
-
-def wrapped(text: str, letters: float) -> str:
-    return textwrap.fill(printable(text), max(int(letters), 8), break_on_hyphens=False)
 
 
 def _locator(inches: float, is_whole: bool = False) -> MaxNLocator:
     count = int(np.clip(inches * 2.2, 4, 9))
     return MaxNLocator(count, steps=[1, 2, 5, 10], integer=is_whole, min_n_ticks=2 - is_whole)
-
-
-class RowHeights(NamedTuple):
-    """In inches: a row's `pitch`, with its density above its baseline and `step` between marks."""
-
-    pitch: float
-    slab: float
-    step: float
-    colours: list[int]
-
-    @classmethod
-    def of(cls, rows: Rows) -> "RowHeights":
-        colours = sorted({mark.colour for mark in rows.marks})
-        slab = (
-            SLAB * any(mark.density for mark in rows.marks) * (1 if len(rows.places) < 13 else 0.6)
-        )
-        lines = max(wrapped(place, _LABEL_LETTERS).count("\n") + 1 for place in rows.places)
-        step = LINE * (0.85 if colours[1:] else 0)
-        marks = slab + step * (len(colours) - 1) + (0.13 if slab else 0.25)
-        return cls(max(marks, LINE * lines + 0.06), slab, step, colours)
 
 
 class Painter:
@@ -190,7 +151,7 @@ class Painter:
         self._intervals(rows.marks, self.row_places, is_upright=False)
         middles = pitch * (np.arange(len(bases)) + 0.5)
         is_one_line = len(colours) == 1 and pitch < slab + 2 * LINE
-        names = [wrapped(place, _LABEL_LETTERS) for place in rows.places]
+        names = [wrapped(place, LABEL_LETTERS) for place in rows.places]
         self._axes.set_yticks(bases if is_one_line else middles, names)
         self._axes.set_ylim(pitch * len(bases) + 0.07, -0.03)
         self._axes.tick_params(axis="y", length=0)
@@ -228,7 +189,7 @@ class Painter:
             ticks = range((len(places) - 1) % ticks.step, len(places), ticks.step)
         slant: dict[str, Any] = {"rotation": 45 if room > 1.1 * LINE else 90, "ha": "right"}
         slant |= {"va": "center", "rotation_mode": "anchor"}
-        letters = _LABEL_LETTERS if room > 3 * LINE else 1000
+        letters = LABEL_LETTERS if room > 3 * LINE else 1000
         names = [wrapped(places[tick], letters) for tick in ticks]
         self._axes.set_xticks(ticks, names, **({} if are_numbers else slant))
 
@@ -280,7 +241,7 @@ class Painter:
             edges = np.linspace(0, 1, len(chain) + 1)
             self._axes.stairs(base + chain, edges, baseline=base, fill=True, color=colour)
         self._axes.hlines(bases + 1, 0, 1, color="black", lw=0.6, linestyles="--")
-        self._axes.set_yticks(bases + 0.5, [wrapped(name, _LABEL_LETTERS) for name in ranks.names])
+        self._axes.set_yticks(bases + 0.5, [wrapped(name, LABEL_LETTERS) for name in ranks.names])
         self._axes.set_xticks([0, 0.5, 1], ["0%", "50%", "100%"])
 
     def _replicates(self, curves: Replicates) -> None:
