@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +11,12 @@ import numpy as np
 from postsum.arrays import lazy
 from postsum.draws.draws import Draws, Fit
 from postsum.draws.names import array_of, is_reported
+from postsum.draws.several import FIT
 from postsum.errors import PostsumError
+from postsum.expressions.dimension import UNEVEN
 from postsum.expressions.quantity import Quantity, concatenated, placed_in
 from postsum.expressions.scope import Scope
-from postsum.expressions.shape import Shape
+from postsum.expressions.shape import Axes, Shape
 from postsum.options import Selection
 from postsum.text import listed
 
@@ -211,4 +214,7 @@ def _without(quantity: Quantity, names: set[str]) -> Quantity:
     if not len(rows):
         return quantity.only(rows)
     own = quantity.shape.flattened().own
+    if quantity.shape.grid and quantity.fits is not None and own.dimensions[0].name == FIT:
+        fit, *others = own.dimensions  # so that --apply still reduces within each fit
+        own = Axes((replace(fit, origins=frozenset([UNEVEN])), *others), own.table)
     return quantity.at(rows, Shape(own.only(rows, range(len(own)))))

@@ -135,9 +135,15 @@ def test_an_array_may_have_other_elements_in_each_fit():
         "exp(u[fit=one,1]) > 0",
         "exp(u[fit=two,0]) > 0",
     ]
-    mean = row(postsum.summarize(fits, "mean(u[fit=two])"))["mean"]
-    assert mean == pytest.approx(fits["two"].select("^u.*$").to_numpy().mean())
-    for pooling in ("mean(u)", "u + b", "softmax(u)", "categorical_rng(u)"):
+    for text in ("mean(u)", "sd(u) / b", "max(softmax(u))", "normal_lpdf(u, 0, 2)", "any(u > 2)"):
+        report = postsum.summarize(fits, text)
+        alone = [figures(postsum.summarize(draws, text))[0] for draws in fits.values()]
+        np.testing.assert_allclose(figures(report), alone, rtol=1e-9)
+    assert postsum.prob(fits, "any(u > 2)")["name"][1] == "any(u > 2)[fit=two]"
+    applied = postsum.transform(FITS, "u", exclude="u[1]", apply="mean")
+    expected = [draws.select("u[2]", "u[3]").to_numpy().mean() for draws in FITS.values()]
+    assert applied["mean"] == pytest.approx(expected)
+    for pooling in ("mean(u, over=2)", "u + b", "categorical_rng(u)"):
         with pytest.raises(PostsumError, match=r"different elements(?s:.*)u\[fit=one\]"):
             postsum.summarize(fits, pooling)
     with pytest.raises(PostsumError, match=r"another lacks u\[fit=one,3\]"):

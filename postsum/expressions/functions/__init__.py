@@ -1,12 +1,14 @@
 """The table of operators and functions."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from postsum.arrays import Floats
+from postsum.draws.several import FIT
 from postsum.errors import PostsumError, suggestion
 from postsum.expressions.combine import elementwise, keeping_nan
 from postsum.expressions.functions import calls, categories, reducers, running
@@ -15,6 +17,7 @@ from postsum.expressions.functions.distributions import DISTRIBUTIONS
 from postsum.expressions.functions.special import inv_logit, special
 from postsum.expressions.logic import both, either
 from postsum.expressions.quantity import Quantity, refuse_uneven
+from postsum.expressions.shape import Axes, Shape
 from postsum.text import counted
 
 BINARY: dict[str, Callable[[Floats, Floats], Floats]] = {
@@ -176,6 +179,18 @@ def called(call: Call) -> Quantity:
             "over= and by= cannot be combined.",
             "over= names the dimensions to reduce, and by= those to keep.",
         )
-    for part in call.parts if reduces else ():
-        refuse_uneven(part)
+    if reduces and any(part.shape.is_uneven for part in call.parts):
+        return _within_each_fit(apply, call)
     return apply(call)
+
+
+def _within_each_fit(apply: Callable[[Call], Quantity], call: Call) -> Quantity:
+    """An array whose elements differ between named fits is reduced to a value on their grid."""
+    for part in call.parts if call.along.is_given or any(p.shape.grid for p in call.parts) else ():
+        refuse_uneven(part)
+    result = apply(call._replace(along=call.along._replace(by=[FIT])))
+    fit, *others = result.shape.own.dimensions
+    if others:
+        return result
+    on_grid = Shape(grid=Axes((replace(fit, origins=frozenset()),)))
+    return result._replace(shape=on_grid, spell=lambda rows: [call.text] * len(rows), places=None)

@@ -162,8 +162,9 @@ def reduced(reducer: Reducer, arrays: Sequence[Quantity], groups: Groups, text: 
     """A value for each group of the elements of aligned arrays, at each point of their grid."""
     shape = Shape(groups.own, arrays[0].shape.grid)
     if (fits := fits_of(arrays)) is not None:
-        at_points = np.bitwise_or.reduce(fits.reshape(shape.grid.size, -1), axis=1)
-        fits = np.repeat(at_points, shape.own.size)
+        sizes, members = groups.runs.sizes, groups.runs.members_of(np.arange(shape.own.size))
+        by_point = fits.reshape(shape.grid.size, -1)[:, members]
+        fits = np.bitwise_or.reduceat(by_point, np.cumsum(sizes) - sizes, axis=1).ravel()
     traits = inherited(arrays, reducer.cost, _DEPTH)
     result = Quantity(
         shape,
