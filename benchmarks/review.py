@@ -53,17 +53,17 @@ def peers(files):
 
 
 if __name__ == "__main__":
-    print("| Work | postsum | Beside it | Ratio | Must reach (aim) |\n|---|---|---|---|---|")
+    print("| Work | postsum | Beside it | Ratio |\n|---|---|---|---|")
     files, _ = regression(10_000, stores_terms=True)
     command = [POSTSUM, "loo", *files, "--json"]
-    stored = race("`loo` of 10,000 stored observations", command, peers(files), "4 (6)")
+    stored = race("`loo` of 10,000 stored observations", command, peers(files))
     files, table = regression(100_000, stores_terms=False)
     terms = "normal_lpdf(y, a + b * x, sigma, by=row)"
     (own,) = side_by_side([POSTSUM, "loo", *files, terms, "--data", table, "--json"])
     ratio = f"{own.seconds / stored.seconds:.1f} times as long"
-    row("`loo` of 100,000, from an expression", own, {"stored": stored}, ratio, "600 MB")
+    row("`loo` of 100,000, from an expression", own, {"stored": stored}, ratio)
     factors = ["--log-prior", "normal_lpdf(a, 0, 1)", "--log-likelihood", "normal_lpdf(1, b, 1)"]
     wide = stan_files(WIDE)
     own, plain = side_by_side([POSTSUM, "sensitivity", *wide, *factors, "--json"], summarize(*wide))
     ratio = f"{own.seconds / plain.seconds:.2f} times as long"
-    row("`sensitivity` of wide", own, {"summary": plain}, ratio, "2")
+    row("`sensitivity` of wide", own, {"summary": plain}, ratio)
