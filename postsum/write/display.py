@@ -175,7 +175,7 @@ def _to_decimals(column: Column, decimals: int, exact: bool) -> list[str]:
             if not (column.basis and unseen_bound(column.basis.least_ess[row]) < step):
                 return usual[row]
         if not decimals:
-            return text
+            return usual[row]
         return f"<{step:.{decimals}f}" if value < 0.5 else f">{1 - step:.{decimals}f}"
 
     return list(map(cell, range(len(usual)), column.values.tolist(), kinds))

@@ -61,7 +61,10 @@ class _Sentence:
         """Where the columns were chosen: each of them by name."""
         columns, ends = self._display.report.columns, self._display.ends
         said = [name for name in self._display.shown[1:] if name not in ends]
+        said = [name for name in said if not (ends and columns[name].field.kind is Kind.LEVEL)]
         figures = [f"{columns[name].field.in_words} {self._said(name)}" for name in said]
+        if not figures and (interval := self._interval()):
+            return f"{self._said('name')} has the {interval.strip(' ()')}"
         first, *rest = figures or ["interval"]
         return " and ".join(
             [f"{self._said('name')} has posterior {first}{self._interval()}", *rest]

@@ -145,6 +145,9 @@ def test_decimals_round_no_probability_to_a_certainty():
     shown = [row[1] for row in cells(report._repr_html_())[1:]]
     assert shown == ["<0.01", ">0.99", ">0.99", f"{np.mean(normal() > 0):.2f}"]
     assert "4000 of 4000" in postsum.render(report, decimals=5)
+    assert not {"0", "1"} & {
+        row[1] for row in cells(postsum.render(report, "html", decimals=0))[1:4]
+    }
 
 
 @given(st.sampled_from([postsum.summarize, postsum.contrast]), st.integers(1, 45), st.floats(-4, 4))

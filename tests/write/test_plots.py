@@ -76,7 +76,13 @@ def test_a_legend_keeps_a_label_that_begins_with_an_underscore(run, tmp_path):
 
 @pytest.mark.parametrize(("name", "magic"), [("plot.png", b"\x89PNG"), ("plot.PDF", b"%PDF")])
 def test_picture_files_of_awkward_draws(run, tmp_path, name, magic):
-    quantities = ["0 * sigma", "sigma > 0.3", "log(u[1])", "ifelse(sigma > 1, inf, sigma)"]
+    quantities = [
+        "0 * sigma + 1e18",
+        "sigma / 1e200",
+        "sigma > 0.3",
+        "log(u[1])",
+        "ifelse(sigma > 1, inf, sigma)",
+    ]
     assert run("plot", JUDGMENTS, quantities, "-o", name).status == 0
     content = (tmp_path / name).read_bytes()
     assert content.startswith(magic)
@@ -297,3 +303,9 @@ def test_facets_have_the_same_rows_and_name_an_unnamed_dimension_by_its_elements
     first, second = (p.content for p in picture(fits, "p", kind="forest", facet="fit").panels)
     assert first.places == second.places == ["p[1]", "p[2]"]
     assert [mark.place for mark in second.marks] == [1]
+
+
+def test_a_pattern_along_an_axis_shows_whole_names_unless_its_star_is_a_number():
+    draws = {name: normal(n) for n, name in enumerate(["beta", "bias", "V10", "V20", "V30"])}
+    assert picture(draws, "b*", x=1).panels[0].content.places == ["beta", "bias"]
+    assert picture(draws, "V*", x=1).panels[0].content.positions.tolist() == [10, 20, 30]

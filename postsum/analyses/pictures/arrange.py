@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from postsum.arrays import Ints
-from postsum.draws.names import array_of
+from postsum.draws.labels import array_of, label_of
 from postsum.errors import PostsumError
-from postsum.expressions.dimension import Dimension, as_number
+from postsum.expressions.dimension import DATE, Dimension, as_number
 from postsum.expressions.functions.grouping import Along, grouped
 from postsum.expressions.quantity import Quantity, as_operand
 from postsum.expressions.scope import Scope
@@ -175,6 +175,11 @@ def _levels(
         levels[position] = Level(label, text, heading, int(ranks[position]), dimension.shows_name)
     found = [levels[position] for position in axis.positions.tolist()]
     for row, name in enumerate(lone.get(axis.name, ())):
+        _, bracket, index = name.partition("[")
+        is_index = bracket and found[row].label in label_of(index[:-1], 0)
+        is_fragment = heading == _UNNAMED and not is_index and found[row].label in name
+        if is_fragment and not (found[row].is_number or DATE.fullmatch(found[row].label)):
+            found[row] = found[row]._replace(text=glossary.of(name, {}))  # what a * stands for
         if label := glossary.exact(name):
             found[row] = found[row]._replace(text=label)
         if is_mixed or (heading == _UNNAMED and found[row].is_number):

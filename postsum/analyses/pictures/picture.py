@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from postsum.arrays import Bools, Floats
 from postsum.report import Report
 
@@ -16,6 +18,10 @@ class Density(NamedTuple):
     x: Floats
     y: Floats
     is_bars: bool
+
+    def relative(self, points: Floats | float) -> Floats:
+        """Its height as a share of its peak's, which cannot overflow."""
+        return np.asarray(np.interp(points, self.x, self.y / (self.y.max() or 1), 0, 0))
 
 
 class Estimate(NamedTuple):

@@ -38,6 +38,7 @@ from postsum.write.plots.look import (
 from postsum.write.plots.scales import Scale, date_ticks
 
 _MOST_FILLED = 8
+_FINEST = 1e-12  # the narrowest axis, as a share of its values
 _LIFT = 0.02  # of a density above its interval
 
 
@@ -62,6 +63,7 @@ class Painter:
     def _value_axis(self, is_upright: bool, margin: float = 0.04, least: float = 0) -> None:
         axes, (low, high, lines, rope, is_whole) = self._axes, self._scale
         pad = max(high * margin - low * margin, least) or max(abs(low) / 10, 0.1)
+        pad = max(pad, _FINEST * abs(low))
         low, high = low - pad, high + pad
         (axes.set_ylim if is_upright else axes.set_xlim)(low, high)
         if is_whole:
@@ -92,7 +94,7 @@ class Painter:
         self._axes.plot(x, y, color=pen.colour, lw=1.1, ls=pen.dashes)
         inside = np.linspace(np.fmax(estimate.lower, x[0]), np.fmin(estimate.upper, x[-1]), len(x))
         self._axes.fill_between(
-            inside, np.interp(inside, x, y), color=pen.colour, alpha=alpha, lw=0
+            inside, y.max() * found.relative(inside), color=pen.colour, alpha=alpha, lw=0
         )
 
     def _slab(self, mark: Mark, found: Density, base: float, factor: float, is_alone: bool) -> None:
@@ -112,7 +114,7 @@ class Painter:
         filling = 0.8 if len(bars) > 1 else 0.15
         for number, (mark, found) in enumerate(drawn):
             colour, (lower, _, median, _, upper) = self._pens[mark.colour].colour, mark.estimate
-            height = np.interp(median, found.x, found.y)
+            height = found.y.max() * found.relative(median)
             if found.is_bars:
                 width, shift = filling * step / len(drawn), number - (len(drawn) - 1) / 2
                 alphas = np.where((found.x < lower) | (found.x > upper), 0.0, 0.35)

@@ -69,8 +69,10 @@ def _heights(found: Density, axis: Axis) -> Floats:
     """Of each cell, with the tallest 1. A peak that is narrower than a cell still shows."""
     heights = np.zeros(axis.cells)
     if not found.is_bars:
-        heights = np.interp(np.linspace(*axis), found.x, found.y, 0, 0)
-    (np.add if found.is_bars else np.maximum).at(heights, axis.places(found.x), found.y)
+        heights = found.relative(np.linspace(*axis))
+    (np.add if found.is_bars else np.maximum).at(
+        heights, axis.places(found.x), found.relative(found.x)
+    )
     return np.asarray(heights / (heights.max() or 1))
 
 
@@ -102,10 +104,8 @@ class _Drawer(Lettering):
             case Ribbons():
                 return self._charts.ribbons(panel, content, scale)
             case Traces():
-                return [
-                    *self.heading(panel.title),
-                    *self._charts.traces(content, panel.xlabel, scale),
-                ]
+                lines = self._charts.traces(content, panel.xlabel, scale)
+                return [*self.heading(panel.title), *lines]
             case Ranks():
                 return [*self.heading(panel.title), *self._charts.ranks(content)]
             case Replicates():
