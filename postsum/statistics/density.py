@@ -7,6 +7,7 @@ from postsum.statistics.sample import Sample
 
 _UNSEEN_SHARE = 1e-6  # of an exact table, at each end
 _CORE_SHARE, _CORE_SDS = 0.3, 0.77  # the densest 30% of a normal is this wide
+_FEWEST_FOR_A_CORE = 50  # among fewer values, a few lie close together by chance
 _SILVERMAN = 0.9
 _LEEWAY = 1.5  # a spread may exceed its core's by this factor, before other peaks are suspected
 
@@ -32,7 +33,8 @@ def smooth_curve(sample: Sample, low: float, high: float, points: int) -> Floats
     step = (high - low) / points
     shares = histogram(sample, np.array([low]), np.array([high]), points)[0]
     start, end = sample.shortest(_CORE_SHARE)
-    spread = np.fmin(sample.sd[0], _LEEWAY * (end[0] - start[0]) / _CORE_SDS)
+    core = (end[0] - start[0]) / _CORE_SDS if sample.size >= _FEWEST_FOR_A_CORE else np.nan
+    spread = np.fmin(sample.sd[0], _LEEWAY * core)
     width = np.clip(_SILVERMAN * spread * sample.kish_size**-0.2 / step, 0.5, points / 4)
     distance = (np.arange(points) - np.arange(points)[:, None]) / width
     kernel = np.exp(-0.5 * distance**2)

@@ -309,3 +309,9 @@ def test_a_pattern_along_an_axis_shows_whole_names_unless_its_star_is_a_number()
     draws = {name: normal(n) for n, name in enumerate(["beta", "bias", "V10", "V20", "V30"])}
     assert picture(draws, "b*", x=1).panels[0].content.places == ["beta", "bias"]
     assert picture(draws, "V*", x=1).panels[0].content.positions.tolist() == [10, 20, 30]
+
+
+def test_replicates_of_a_few_observations_have_no_spikes():
+    data = {"y": normal(size=8)}
+    found = picture({"m": normal(size=400)}, "normal_rng(0 * m * y, 1)", "y", data=data, kind="ppc")
+    assert found.panels[0].content.replicated.max() < 3 * stats.norm.pdf(0)

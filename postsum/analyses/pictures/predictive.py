@@ -56,7 +56,6 @@ def ppc(resolver: Resolver, request: Plot) -> Picture:
     label = request.glossary.of(name, {})
     if not replicates.shape.own:
         return _statistics(request, selected, replicates, observed, label)
-    replicates = replicates.remembered()  # it is gone through up to four times
     groups = _groups(resolver, request, replicates, np.isfinite(observed))
     moments = concatenated([resolver.applied(name, replicates) for name in ("mean", "sd")])
     report = surveyed(request, selected, moments).report
