@@ -85,7 +85,8 @@ def _finisher(request: Reporting) -> Callable[[Report, Names], None]:
 def _keep_only(report: Report, stats: Sequence[str]) -> None:
     """With the columns that other options asked for, and those that tell rows apart."""
     columns = report.columns
-    kept = {name: chosen(columns, name, "A field of --stats") for name in ("name", *stats)}
+    tidy = [name for name, c in columns.items() if c.field.holds and c.follows == "name"]
+    kept = {name: chosen(columns, name, "A field of --stats") for name in ("name", *tidy, *stats)}
     for name, column in columns.items():
         tells_apart = column.field.is_key and len(set(column.values.tolist())) > 1
         if tells_apart or column.follows in kept:

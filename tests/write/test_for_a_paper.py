@@ -196,3 +196,11 @@ def test_to_pandas_needs_pandas_alone(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(postsum.PostsumError, match="pip install pandas"):
         report.to_pandas()
+
+
+def test_tidy_columns_follow_the_name_and_take_the_labels_of_their_levels():
+    draws, labels = {"p[a]": normal(), "p[b]": normal(1)}, {"a": "Ay", "dim_1": "Arm"}
+    report = postsum.contrast(draws, "p", across=1, tidy=True, stats="median", labels=labels)
+    assert list(report.rows[0]) == ["name", "label", "variable", "dim_1", "median"]
+    headings, row = cells(postsum.render(report, "html"))
+    assert (headings[2], row[2], report["dim_1"][0]) == ("Arm", "Ay - b", "a - b")
