@@ -172,3 +172,11 @@ def test_a_closed_pipe_on_windows_is_no_full_disk(run, monkeypatch):
 
     monkeypatch.setattr("postsum.write.save.save_csv", closed)
     assert run("transform", JUDGMENTS, "p", "--save", "-") == (0, "", "")
+
+
+def test_a_piped_job_imports_neither_rich_nor_matplotlib():
+    watched = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    for command in ("summarize", "plot"):
+        imports = process(command, *JUDGMENTS, "p", env=watched, text=True).stderr
+        assert " polars" in imports
+        assert " rich" not in imports and " matplotlib" not in imports
