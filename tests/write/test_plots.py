@@ -314,4 +314,5 @@ def test_a_pattern_along_an_axis_shows_whole_names_unless_its_star_is_a_number()
 def test_replicates_of_a_few_observations_have_no_spikes():
     data = {"y": normal(size=8)}
     found = picture({"m": normal(size=400)}, "normal_rng(0 * m * y, 1)", "y", data=data, kind="ppc")
-    assert found.panels[0].content.replicated.max() < 3 * stats.norm.pdf(0)
+    peaks = found.panels[0].content.replicated.max(axis=1)
+    assert np.quantile(peaks, 0.95) < 2.5 * stats.norm.pdf(0)  # by chance, one may be tight

@@ -40,6 +40,8 @@ from postsum.text import counted, number_label
 _CURVES, _FEWEST_CURVES, _KEPT_VALUES = 50, 5, 10_000_000
 _MOST_BARS = 30
 _MOST_COUNT = 100  # whole numbers that spread wider than this are drawn as a curve
+# A curve keeps its height at the ends of its range, where one value of few would make a spike.
+_FEWEST_AT_A_BOUND, _MARGIN = 30, 0.15
 _POOLED_TAIL = 0.01
 CATEGORY = "category"  # a label for one of these is a label for that outcome too
 _USAGE = "Give the replicates and then the observed values: y_rep y --data data.csv --kind ppc."
@@ -70,6 +72,8 @@ def ppc(resolver: Resolver, request: Plot) -> Picture:
         panels = [Panel(points, xlabel=label, ylabel="Count") for points in bars]
     else:
         low, high = _range(pooled, observed[rows])
+        if min(len(group.rows) for group in shown) < _FEWEST_AT_A_BOUND:
+            low, high = low - _MARGIN * (high - low), high + _MARGIN * (high - low)
         curves = (_curves(observed[g.rows], some[g.rows], low, high) for g in shown)
         panels = [Panel(content, xlabel=label, ylabel="Density") for content in curves]
     panels = [panel._replace(title=g.title) for panel, g in zip(panels, shown, strict=True)]
