@@ -15,8 +15,14 @@ _ROUNDING = 1e-13  # of a sum of squares
 def rhat(chains: Floats) -> Floats:
     """For draws on a scale near 1, such as normal scores, whose squares need no centring."""
     draws = chains.shape[2]
-    means = np.einsum("vcd->vc", chains) / draws
-    squares = np.vecdot(chains, chains).mean(axis=1) / draws
+    return rhat_from_sums(
+        np.einsum("vcd->vc", chains), np.vecdot(chains, chains).sum(axis=1), draws
+    )
+
+
+def rhat_from_sums(sums: Floats, sum_of_squares: Floats, draws: int) -> Floats:
+    """From each chain's sum, and the squares of all the chains together."""
+    means, squares = sums / draws, sum_of_squares / (draws * sums.shape[1])
     variance = squares - np.mean(means**2, axis=1)
     between = means.var(axis=1, ddof=1)
     variance[variance < _ROUNDING * squares] = 0

@@ -5,12 +5,13 @@ The definitions are those of Vehtari et al. (2021), as R's posterior implements 
 
 import numpy as np
 
-from postsum.arrays import Array, Bools, Floats, lazy
+from postsum.arrays import Array, Bools, Floats, Ints, lazy
 from postsum.statistics.chains import Chains
 from postsum.statistics.coupling import ess_across_turns
-from postsum.statistics.ess import disagreement, ess, nested_rhat, rhat
-from postsum.statistics.ranks import normal_scores
+from postsum.statistics.ess import disagreement, ess, nested_rhat, rhat, rhat_from_sums
+from postsum.statistics.ranks import normal_scores, sorted_scores
 from postsum.statistics.sample import Sample, pick
+from postsum.statistics.sorting import sort_with_order
 
 _ONE_SIGMA = np.array([0.1586553, 0.8413447])
 _MOST_DISCRETE_VALUES = 10
@@ -31,23 +32,36 @@ class Mixing:
             return self._cut
         return Sample(self._chains.split(self._cut.values).reshape(self._cut.rows, -1))
 
-    def _scores(self, split: Sample) -> Floats:
-        scores = normal_scores(*split.sorted_with_order)
-        return scores.reshape(split.rows, self._chains.parts, -1)
+    def _scores(self, ordered: Floats, order: Ints) -> Floats:
+        return normal_scores(ordered, order).reshape(len(ordered), self._chains.parts, -1)
 
     @lazy
     def _bulk_scores(self) -> Floats:
-        return self._scores(self._split)
+        return self._scores(*self._split.sorted_with_order)
 
-    def _folded_scores(self) -> Floats:
-        deviations = self._split.values - self._cut.median[:, None]
-        return self._scores(Sample(np.abs(deviations, out=deviations)))
+    def _folded(self) -> tuple[Floats, Ints]:
+        """The distances from the median, sorted, and the order of the draws that gives them.
+
+        Starting from the sorted draws keeps a long chain's memory in step with the cache.
+        """
+        ordered, order = self._split.sorted_with_order
+        distances = ordered - self._cut.median[:, None]
+        distances, places = sort_with_order(np.abs(distances, out=distances))
+        return distances, order.take(places)
+
+    def _folded_rhat(self) -> Floats:
+        """It needs only each half chain's sum of scores, and not their order."""
+        distances, order = self._folded()
+        scores, draws = sorted_scores(distances), self._split.size // self._chains.parts
+        order //= draws
+        sums = np.bincount(order.ravel(), scores.ravel()).reshape(len(scores), -1)
+        return rhat_from_sums(sums, np.vecdot(scores, scores), draws)
 
     @lazy
     def rhat(self) -> Floats:
         """The folded one is undefined for some two-valued draws, and the bulk one then stands."""
         bulk = rhat(self._bulk_scores)
-        folded = np.where(np.isfinite(self._cut.median), rhat(self._folded_scores()), np.nan)
+        folded = np.where(np.isfinite(self._cut.median), self._folded_rhat(), np.nan)
         return np.where(np.isnan(self._raw.minimum), np.nan, np.fmax(bulk, folded))
 
     def nested_rhat(self, superchains: int) -> Floats:
@@ -62,7 +76,8 @@ class Mixing:
         """The probability that healthy chains would differ as much, in place or in spread."""
         from scipy.special import chdtrc
 
-        worst = np.fmax(disagreement(self._bulk_scores), disagreement(self._folded_scores()))
+        folded = self._scores(*self._folded())
+        worst = np.fmax(disagreement(self._bulk_scores), disagreement(folded))
         return np.asarray(chdtrc(2 * self._chains.count - 1, worst), float)
 
     @lazy

@@ -32,15 +32,20 @@ def _normal_quantiles(shares: Floats) -> Floats:
     return np.asarray(z + step * (1 + step * (z / 2 + step * (1 + 2 * z * z) / 6)))
 
 
-def normal_scores(ordered: Floats, order: Ints) -> Floats:
-    """The score of each draw, from the sorted rows and the flat `order` that sorts them."""
+def sorted_scores(ordered: Floats) -> Floats:
+    """The score of each draw of sorted rows."""
     with _TABLE_LOCK:
         table = _score_table(ordered.shape[1])
-    return _by_rank(table, ordered, order)
+    return _by_rank(table, ordered)
+
+
+def normal_scores(ordered: Floats, order: Ints) -> Floats:
+    """The score of each draw, from the sorted rows and the flat `order` that sorts them."""
+    return _unsorted(sorted_scores(ordered), order)
 
 
 def mean_ranks(ordered: Floats, order: Ints) -> Floats:
-    return _by_rank(np.arange(2, 2 * ordered.shape[1] + 1) / 2, ordered, order)
+    return _unsorted(_by_rank(np.arange(2, 2 * ordered.shape[1] + 1) / 2, ordered), order)
 
 
 def tie_bounds(ordered: Floats) -> tuple[Ints, Ints]:
@@ -61,10 +66,15 @@ def _ties(ordered: Floats) -> tuple[Ints, Ints, Ints, Ints]:
     return expand_runs(starts, counts), counts, firsts, firsts + counts - 1
 
 
-def _by_rank(table: Floats, ordered: Floats, order: Ints) -> Floats:
-    """Look each draw up in a table of the ranks 1, 1.5, 2, ..."""
+def _by_rank(table: Floats, ordered: Floats) -> Floats:
+    """Look each sorted draw up in a table of the ranks 1, 1.5, 2, ..."""
     tied, counts, firsts, lasts = _ties(ordered)
-    looked_up = np.empty(ordered.size)
-    looked_up[order.ravel()] = np.tile(table[::2], len(ordered))
-    looked_up[order.take(tied)] = np.repeat(table[firsts + lasts], counts)
+    looked_up = np.tile(table[::2], len(ordered))
+    looked_up[tied] = np.repeat(table[firsts + lasts], counts)
     return looked_up.reshape(ordered.shape)
+
+
+def _unsorted(values: Floats, order: Ints) -> Floats:
+    placed = np.empty(values.size)
+    placed[order.ravel()] = values.ravel()
+    return placed.reshape(values.shape)

@@ -133,7 +133,7 @@ class Sample:
     @lazy
     def mean_square(self) -> Floats:
         """Of the standardized draws."""
-        return np.asarray(np.einsum("ij,ij->i", self.standardized, self.standardized) / self.size)
+        return np.asarray(np.vecdot(self.standardized, self.standardized) / self.size)
 
     @lazy
     def sd(self) -> Floats:

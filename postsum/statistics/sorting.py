@@ -15,7 +15,7 @@ def sort_with_order(values: Floats) -> tuple[Floats, Ints]:
     """
     rows, size = values.shape
     low_bits = (1 << (size - 1).bit_length()) - 1
-    is_finite = np.isfinite(values.min()) and np.isfinite(values.max())
+    is_finite = np.isfinite(np.einsum("ij->", values))
     keys = values if is_finite else np.nan_to_num(values, nan=_LARGEST)
     order = keys.view(np.int64) & ~low_bits
     order |= np.arange(size)
