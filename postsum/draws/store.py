@@ -12,7 +12,8 @@ from postsum.workspace import Workspace
 SLAB_VALUES = 3 * 2**20
 SPAN_ROWS = 2**17
 ALL_ROWS = slice(None)
-_STRIP = 512
+_STRIP = 504  # not a power of two, at which the rows of a strip would compete for the cache
+_STRIP_VALUES = 2**15
 
 
 class Columns(Protocol):
@@ -53,9 +54,9 @@ def _transposed_tiles(tiles: list[Floats]) -> Floats:
             strip = slice(start, start + _STRIP)
             values[strip] = np.concatenate([tile[:, strip] for tile in tiles]).T
         return values
-    row = 0
+    row, step = 0, max(_STRIP, _STRIP_VALUES // max(width, 1))
     for rows in (
-        tile[start : start + _STRIP] for tile in tiles for start in range(0, len(tile), _STRIP)
+        tile[start : start + step] for tile in tiles for start in range(0, len(tile), step)
     ):
         values[:, row : row + len(rows)] = rows.T
         row += len(rows)

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from postsum.arrays import Array, Floats, Ints, batches
+from postsum.arrays import BLOCK_VALUES, Array, Floats, Ints, batches
 from postsum.draws.draws import Draws
 from postsum.draws.several import PairedDraws
 from postsum.draws.store import groups_of
@@ -18,6 +18,7 @@ from postsum.resources import BYTES_PER_DRAW, memory_limit, require_room_for_dra
 T = TypeVar("T")
 Figures = dict[str, Array]
 
+_LARGE_JOB = 2**24  # values
 _WORKING_BYTES = 2**30
 
 
@@ -28,9 +29,11 @@ def map_blocks(draws: Draws, quantity: Quantity, work: Callable[[Floats], T]) ->
         return rows[-1] + 1, work(quantity.values(draws, rows))
 
     quantity.prepare(draws)
+    # Larger blocks spend less time in Python, which pays once there are enough for every thread.
+    size = BLOCK_VALUES * (2 if quantity.size * draws.count >= _LARGE_JOB else 1)
     at_once = max(1, int(min(_WORKING_BYTES, memory_limit() / 2) / BYTES_PER_DRAW / draws.count))
     for done, result in draws.workspace.map(
-        one_block, batches(quantity.size, draws.count), at_once
+        one_block, batches(quantity.size, draws.count, size), at_once
     ):
         draws.workspace.progress("Computing", done / quantity.size)
         yield result

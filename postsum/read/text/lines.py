@@ -10,6 +10,7 @@ import numpy as np
 import webencodings
 
 from postsum import limits
+from postsum.arrays import Ints
 from postsum.errors import PostsumError
 
 
@@ -39,7 +40,12 @@ class Piece(NamedTuple):
 
     line: int
     data: bytes
+    ends: Ints
     is_comment: bool = False
+
+
+def line_ends(data: bytes) -> Ints:
+    return np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
 
 
 class Lines:
@@ -88,7 +94,10 @@ class Lines:
     def readline(self) -> bytes:
         if self.at_end():
             return b""
-        return self._advance(self._block.find(b"\n", self._at) + 1 or len(self._block))
+        return self._advance(self._end_of_line()).data
+
+    def _end_of_line(self) -> int:
+        return self._block.find(b"\n", self._at) + 1 or len(self._block)
 
     def pieces(self, comment: re.Pattern[bytes], stop: bytes = b"") -> Iterator[Piece]:
         """Blocks of rows, and the comment lines between them.
@@ -97,14 +106,13 @@ class Lines:
         """
         comments = 0
         while not self.at_end():
-            line = self.line
             if stop and self._block.startswith(stop, self._at):
                 return
             if comment.match(self._block, self._at):
                 limits.COMMENT_LINES.enforce(comments := comments + 1, self.label)
-                yield Piece(line, self.readline(), is_comment=True)
+                yield self._advance(self._end_of_line())._replace(is_comment=True)
             else:
-                yield Piece(line, self._advance(self._end_of_rows(comment, stop)))
+                yield self._advance(self._end_of_rows(comment, stop))
 
     def _end_of_rows(self, comment: re.Pattern[bytes], stop: bytes) -> int:
         block, mark = self._block, self._at
@@ -117,7 +125,8 @@ class Lines:
                 return start if start > self._at else mark
         return block.rfind(b"\n", self._at) + 1 or len(block)
 
-    def _advance(self, end: int) -> bytes:
+    def _advance(self, end: int) -> Piece:
         data, self._at = self._block[self._at : end], end
-        self.line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-        return data
+        piece = Piece(self.line, data, line_ends(data))
+        self.line += len(piece.ends)
+        return piece

@@ -10,7 +10,7 @@ import numpy as np
 
 from postsum.arrays import Array, Bools, Ints, expand_runs, runs
 from postsum.errors import PostsumError
-from postsum.read.text.lines import Piece
+from postsum.read.text.lines import Piece, line_ends
 from postsum.read.text.notation import Notation
 
 NEWLINE, QUOTE, SPACE, TAB = b'\n" \t'
@@ -42,10 +42,10 @@ class Split(NamedTuple):
 
 
 class _Marks:
-    """The set positions of a mask, counted and found by 64-bit words without listing them."""
+    """The false positions of a mask, counted and found by 64-bit words without listing them."""
 
     def __init__(self, mask: Bools) -> None:
-        packed = np.packbits(mask, bitorder="little")
+        packed = ~np.packbits(mask, bitorder="little")
         self._bytes = np.concatenate([packed, np.zeros(8 - len(packed) % 8, np.uint8)])
         self._words = self._bytes.view("<u8")
         counts = np.bitwise_count(self._words).astype(np.intp)
@@ -70,29 +70,30 @@ def split_rows(piece: Piece, dialect: Dialect, wanted: Ints) -> Split:
     if dialect.delimiter == " ":
         data = single_spaced(data, piece.line, dialect.label)
     text = np.frombuffer(data, np.uint8)
-    marks = text == ord(dialect.delimiter)
-    ends = np.flatnonzero(text == NEWLINE)
+    in_cells = text != ord(dialect.delimiter)
+    ends = piece.ends if data is piece.data else line_ends(data)
     lines = piece.line + np.arange(len(ends))
     if b'"' in data:
         outside = _outside_quotes(text, dialect.delimiter, piece.line, dialect.label)
-        marks &= outside
+        in_cells |= ~outside
         ends, lines = ends[outside[ends]], lines[outside[ends]]
-    marks[ends] = True
+    in_cells[ends] = False
     lengths = np.diff(ends, prepend=-1)
     is_empty, is_header = _find_non_rows(data, ends, lengths, dialect)
     is_row, empty_lines = ~(is_empty | is_header), lines[is_empty]
     if not is_row.all():
         kept = np.repeat(is_row, lengths)
-        text, marks = text[kept], marks[kept]
+        text, in_cells = text[kept], in_cells[kept]
         ends, lines = np.cumsum(lengths[is_row]) - 1, lines[is_row]
-    separators = _Marks(marks)
+    separators = _Marks(in_cells)
     _check_widths(np.diff(separators.count_before(ends + 1), prepend=0), lines, dialect)
     width = dialect.width
     if len(wanted) < _FEW_COLUMNS * width:
         kept_bytes = _bytes_of_columns(separators, len(lines), width, wanted)
-        text, marks = text[kept_bytes], marks[kept_bytes]
+        text, in_cells = text[kept_bytes], in_cells[kept_bytes]
         width, wanted = len(wanted), np.arange(len(wanted))
-    cells = text * (~marks).view(np.uint8)
+    cells = in_cells.view(np.uint8)
+    cells *= text
     return Split(
         cells, width, wanted, lines, empty_lines, np.cumsum(is_row, dtype=np.intp)[is_header]
     )
