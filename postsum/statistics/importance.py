@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from postsum.arrays import Floats, Ints
+from postsum.arrays import Floats
 from postsum.statistics.chains import Chains
 from postsum.statistics.ess import ess
 from postsum.statistics.pareto import SHORTEST_TAIL, fit_pareto, pareto_quantiles
-from postsum.statistics.sorting import sort_with_order
 from postsum.statistics.tails import HEAVY
 
 _LONGEST_TAIL = 0.2  # of the draws
@@ -18,15 +17,14 @@ class Importance(NamedTuple):
     """A row of weights that sum to 1 for each target, and their diagnostics.
 
     `pareto_k` is infinite where the tail is too short or too tied to fit, and is left unsmoothed.
-    The smoothed ratios sum to `exp(log_total)`. They differ from the raw ones only at the flat
-    positions `tail`, by `log_changes`.
+    The smoothed ratios sum to `exp(log_total)`. They differ from the raw ones only in the last
+    columns, by `log_changes`.
     """
 
     weights: Floats
     pareto_k: Floats
     ess: Floats
     log_total: Floats
-    tail: Ints
     log_changes: Floats
 
 
@@ -42,23 +40,36 @@ def relative_efficiency(values: Floats, chains: Chains) -> Floats:
     return np.asarray(np.nan_to_num(ess(chains.split(cut)) / cut.shape[1], nan=1))
 
 
+def _tail_lengths(size: int, efficiency: Floats) -> Floats:
+    return np.asarray(np.ceil(np.minimum(_LONGEST_TAIL * size, 3 * np.sqrt(size / efficiency))))
+
+
+def _with_cutoff(lengths: Floats) -> slice:
+    return slice(-int(lengths.max()) - 1, None)
+
+
+def put_tail_last(log_ratios: Floats, efficiency: Floats) -> None:
+    """In place, sort no more of each row than `smoothed_weights` needs."""
+    tail = _with_cutoff(_tail_lengths(log_ratios.shape[1], efficiency))
+    log_ratios.partition(max(tail.start, -log_ratios.shape[1]), axis=1)
+    log_ratios[:, tail].sort(axis=1)
+
+
 def smoothed_weights(log_ratios: Floats, efficiency: Floats) -> Importance:
-    """Each row's largest ratios give way to the quantiles of a Pareto tail fitted to them."""
-    size = log_ratios.shape[1]
-    lengths = np.ceil(np.minimum(_LONGEST_TAIL * size, 3 * np.sqrt(size / efficiency)))
-    largest = log_ratios.max(axis=1, keepdims=True)
-    logs = np.subtract(log_ratios, largest, order="C")
-    ordered, order = sort_with_order(logs)
-    first = -int(lengths.max()) - 1
-    raw, tail = ordered[:, first:], order[:, first:]
-    smoothed, shapes = _smoothed_tails(raw, lengths)
-    logs.put(tail, smoothed)
+    """Each row's largest ratios give way to the quantiles of a Pareto tail fitted to them.
+
+    They must come last, in ascending order.
+    """
+    lengths, largest = _tail_lengths(log_ratios.shape[1], efficiency), log_ratios[:, -1:]
+    logs, tail = log_ratios - largest, _with_cutoff(lengths)
+    smoothed, shapes = _smoothed_tails(logs[:, tail], lengths)
+    changes = smoothed - logs[:, tail]
+    logs[:, tail] = smoothed
     weights = np.exp(logs, out=logs)
     totals = weights.sum(axis=1, keepdims=True)
-    weights /= totals
+    weights *= 1 / totals
     size_of_weights = efficiency / np.vecdot(weights, weights)
-    log_totals = (largest + np.log(totals))[:, 0]
-    return Importance(weights, shapes, size_of_weights, log_totals, tail, smoothed - raw)
+    return Importance(weights, shapes, size_of_weights, (largest + np.log(totals))[:, 0], changes)
 
 
 def _smoothed_tails(logs: Floats, lengths: Floats) -> tuple[Floats, Floats]:

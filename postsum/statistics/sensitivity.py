@@ -20,7 +20,10 @@ def power_scaled(log_density: Floats, powers: Sequence[float], chains: Chains) -
     """
     log_ratios = np.outer(np.subtract(powers, 1), log_density)
     ratios = np.exp(log_ratios - log_ratios.max(axis=1, keepdims=True))
-    return smoothed_weights(log_ratios, relative_efficiency(ratios, chains))
+    order = log_ratios.argsort(axis=1)
+    ordered = np.take_along_axis(log_ratios, order, axis=1)
+    found = smoothed_weights(ordered, relative_efficiency(ratios, chains))
+    return found._replace(weights=np.take_along_axis(found.weights, order.argsort(axis=1), axis=1))
 
 
 def sensitivity(sample: Sample, slightly_scaled: Importance) -> Floats:

@@ -39,7 +39,9 @@ def test_loo_matches_r(length):
         assert values == pytest.approx(expected[field], rel=1e-8), field
     assert error_of_sum(found.elpd) == pytest.approx(expected["se"][0])
     efficiency = relative_efficiency(np.exp(log_likelihood), chains)
-    assert smoothed_weights(-log_likelihood, efficiency).ess == pytest.approx(expected["ess"])
+    assert smoothed_weights(np.sort(-log_likelihood), efficiency).ess == pytest.approx(
+        expected["ess"]
+    )
 
 
 def test_loo_matches_exact_leave_one_out():
