@@ -84,17 +84,20 @@ class Resolver:
 
     def applied(self, function: str, quantity: Quantity) -> Quantity:
         """A function of one argument, called on a quantity that was selected."""
-        from postsum.expressions.functions import called
+        from postsum.expressions.functions import called, function_named
         from postsum.expressions.functions.calls import Call
         from postsum.expressions.functions.grouping import Along
 
         text = f"{function}({quantity.text})"
+        # --exclude makes ordinary dimensions of the predictors, which must still not be reduced.
+        predictors = [one.name for one in quantity.shape.own.dimensions if one.place > 0]
+        *_, reduces = function_named(function)
         call = Call(
             function,
             [quantity],
             text,
             lambda names: f"{function}({names[0]})",
-            Along(self.scope),
+            Along(self.scope, by=predictors if reduces else ()),
             text,
         )
         return _selected_as(called(call), text)

@@ -228,3 +228,11 @@ def test_generated_labels_state_the_event_that_was_computed():
 def test_a_tie_is_neither_greater_nor_less():
     found = row(postsum.contrast({"a": [1, 1, 2, 0], "b": [1, 1, 1, 1]}, "a", "b"))
     assert (found["p_greater"], found["p_less"]) == (0.25, 0.25)
+
+
+def test_apply_never_pools_the_points_of_a_grid():
+    report = postsum.transform(GRID, "y = k * m[1,*]", at="k=1,10", exclude="y[k=1,1]", apply="sum")
+    assert dict(zip(report["name"], report["mean"], strict=True)) == {
+        "sum(y)[k=1]": 2,
+        "sum(y)[k=10]": 30,
+    }
