@@ -10,6 +10,7 @@ from postsum.draws.draws import Draws as Draws
 from postsum.inputs import Data, open_data
 from postsum.notebook import Report as Report
 from postsum.options import Load, Output, Style
+from postsum.resources import naming_shortages
 from postsum.workspace import Workspace
 from postsum.write import formats
 
@@ -41,6 +42,7 @@ def _function(name: str, request: type[Request]) -> Command:
     return function
 
 
+@naming_shortages()
 def load(data: Data, **options: Any) -> Draws:
     """Read every variable once, for use in several analyses. It takes the options for reading."""
     request = Load(**options)

@@ -99,8 +99,9 @@ def test_a_shortage_is_not_blamed_on_the_file(run, write, monkeypatch, fault, wo
 
     monkeypatch.setattr("postsum.read.text.source._Stream.read", fail)
     assert run("summarize", write("x\n1\n")).refused(words)
-    with pytest.raises(postsum.PostsumError, match=words):
-        postsum.summarize("draws.csv")
+    for function in (postsum.summarize, postsum.load):
+        with pytest.raises(postsum.PostsumError, match=words):
+            function("draws.csv")
 
 
 FORKED = """
