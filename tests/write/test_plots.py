@@ -257,6 +257,7 @@ def test_without_a_caption_the_notes_go_to_standard_error_alone(run, write, tmp_
         (["p", "u", "--kind", "ppc"], "3 values"),
         (["p", "--size", "800x600"], "inches"),
         (["p", "--size", "1,1", "-o", "p.png"], "no room"),
+        (["sigma * 1e308", "-o", "p.png"], "cannot go beyond"),
         (["p", "--rope", "1,0"], "wrong way"),
     ],
 )

@@ -21,6 +21,7 @@ from postsum.analyses.pictures.picture import (
     Traces,
 )
 from postsum.arrays import Floats
+from postsum.errors import PostsumError
 from postsum.write.plots.look import (
     COLOURS,
     DARK,
@@ -38,6 +39,7 @@ from postsum.write.plots.look import (
 from postsum.write.plots.scales import Scale, date_ticks
 
 _MOST_FILLED = 8
+_LARGEST = 1e300  # matplotlib overflows near the largest float
 _FINEST = 1e-12  # the narrowest axis, as a share of its values
 _LIFT = 0.02  # of a density above its interval
 
@@ -62,6 +64,9 @@ class Painter:
 
     def _value_axis(self, is_upright: bool, margin: float = 0.04, least: float = 0) -> None:
         axes, (low, high, lines, rope, is_whole) = self._axes, self._scale
+        if max(-low, high) > _LARGEST:
+            message = f"A figure's axis cannot go beyond {_LARGEST:g}."
+            raise PostsumError(message, "Plot its log, or leave out -o for the terminal.")
         pad = max(high * margin - low * margin, least) or max(abs(low) / 10, 0.1)
         pad = max(pad, _FINEST * abs(low))
         low, high = low - pad, high + pad
