@@ -24,6 +24,7 @@ bench: .venv/.dev
 
 matrix: .venv/.dev
 	$(BIN)/python -m compileall -q postsum
+	$(BIN)/python benchmarks/cliffs.py
 	$(BIN)/python benchmarks/matrix.py $(ARGS)
 
 calibrate: .venv/.dev
