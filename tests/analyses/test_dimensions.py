@@ -1,6 +1,7 @@
 """Dimensions, data and simulation in the commands."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -62,7 +63,7 @@ def test_an_event_over_groups_gets_the_notices_of_its_own_elements():
     assert {notice.code: notice.names for notice in report.notices}["high_rhat"] == ["e[C]"]
 
 
-@pytest.mark.parametrize("form", [dict, pl.DataFrame, lambda d: pl.DataFrame(d).to_pandas()])
+@pytest.mark.parametrize("form", [dict, pl.DataFrame, pd.DataFrame])
 def test_data_from_python(form):
     report = postsum.summarize(
         FIT, "sum(u[g] * x)", "mean(x)", data=form({"g": [2, 2], "x": [1, 2]})
