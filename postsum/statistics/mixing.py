@@ -54,8 +54,8 @@ class Mixing:
         distances, order = self._folded()
         scores, draws = sorted_scores(distances), self._split.size // self._chains.parts
         order //= draws
-        sums = np.bincount(order.ravel(), scores.ravel()).reshape(len(scores), -1)
-        return rhat_from_sums(sums, np.vecdot(scores, scores), draws)
+        sums = np.bincount(order.ravel(), scores.ravel()).astype(float, copy=False)
+        return rhat_from_sums(sums.reshape(len(scores), -1), np.vecdot(scores, scores), draws)
 
     @lazy
     def rhat(self) -> Floats:
