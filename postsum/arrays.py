@@ -20,6 +20,11 @@ def batches(count: int, width: int, values: int = BLOCK_VALUES) -> Iterator[Ints
     return (np.arange(start, min(start + step, count)) for start in range(0, count, step))
 
 
+def gather(values: Array, positions: Ints) -> Array:
+    """At flat positions that are known to be valid. Checking them would double the time."""
+    return values.take(positions, mode="clip")
+
+
 def runs(positions: Ints) -> tuple[Ints, Ints]:
     """The first position and the length of each run of consecutive positions."""
     starts = np.flatnonzero(np.diff(positions, prepend=positions[:1] - 2) != 1)

@@ -11,7 +11,7 @@ from postsum.statistics.coupling import ess_across_turns
 from postsum.statistics.ess import disagreement, ess, nested_rhat, rhat, rhat_from_sums
 from postsum.statistics.ranks import normal_scores, sorted_scores
 from postsum.statistics.sample import Sample, pick
-from postsum.statistics.sorting import sort_with_order
+from postsum.statistics.sorting import sort_distances
 
 _ONE_SIGMA = np.array([0.1586553, 0.8413447])
 _MOST_DISCRETE_VALUES = 10
@@ -40,14 +40,8 @@ class Mixing:
         return self._scores(*self._split.sorted_with_order)
 
     def _folded(self) -> tuple[Floats, Ints]:
-        """The distances from the median, sorted, and the order of the draws that gives them.
-
-        Starting from the sorted draws keeps a long chain's memory in step with the cache.
-        """
-        ordered, order = self._split.sorted_with_order
-        distances = ordered - self._cut.median[:, None]
-        distances, places = sort_with_order(np.abs(distances, out=distances))
-        return distances, order.take(places)
+        """The distances from the median, sorted, and the order of the draws that gives them."""
+        return sort_distances(*self._split.sorted_with_order, self._cut.median)
 
     def _folded_rhat(self) -> Floats:
         """It needs only each half chain's sum of scores, and not their order."""

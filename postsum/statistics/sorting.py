@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from postsum.arrays import Floats, Ints
+from postsum.arrays import Array, Floats, Ints, gather
 
 _LARGEST = np.finfo(float).max
 
@@ -22,8 +22,28 @@ def sort_with_order(values: Floats) -> tuple[Floats, Ints]:
     order.view(float).sort(axis=1)
     order &= low_bits
     order += size * np.arange(rows)[:, None]
-    ordered = values.take(order)
+    ordered = gather(values, order)
     if len(unsorted := np.flatnonzero(~np.all(ordered[:, :-1] <= ordered[:, 1:], axis=1))):
         repair = ordered[unsorted].argsort(axis=1, kind="stable") + size * unsorted[:, None]
         ordered[unsorted], order[unsorted] = ordered.take(repair), order.take(repair)
     return ordered, order
+
+
+def sort_distances(ordered: Floats, order: Ints, centres: Floats) -> tuple[Floats, Ints]:
+    """As `sort_with_order`, for the distances of sorted rows from a point near their middle.
+
+    Read outwards from the middle, they are two ascending runs, which a stable sort only merges.
+    """
+    rows, size = ordered.shape
+    middle = size // 2
+
+    def outwards(values: Array) -> Array:
+        return np.concatenate([values[:, :middle][:, ::-1], values[:, middle:]], axis=1)
+
+    distances = outwards(ordered)
+    distances -= centres[:, None]
+    np.abs(distances, out=distances)
+    # Floats with no sign are in the order of their bits, which compare faster.
+    places = distances.view(np.int64).argsort(axis=1, kind="stable")
+    places += size * np.arange(rows)[:, None]
+    return gather(distances, places), gather(outwards(order), places)

@@ -8,7 +8,7 @@ from scipy import special, stats
 
 import postsum
 from postsum.statistics.ranks import mean_ranks, normal_scores
-from postsum.statistics.sorting import sort_with_order
+from postsum.statistics.sorting import sort_distances, sort_with_order
 from tests.support import FIXTURES, codes, generator, normal, row
 
 REFERENCES = pl.read_csv(FIXTURES / "posterior_references.csv", infer_schema_length=None).to_dicts()
@@ -33,6 +33,14 @@ def test_packed_sort_agrees_with_numpy_on_any_floats(values):
     np.testing.assert_array_equal(ordered, np.sort(values, axis=1))
     np.testing.assert_array_equal(np.sort(order.ravel()), np.arange(values.size))
     np.testing.assert_array_equal(values.take(order), ordered)
+
+
+@given(arrays(float, (3, 21), elements=st.floats(allow_nan=False)), st.floats(-2, 2))
+def test_merged_distances_agree_with_a_fresh_sort(values, centre):
+    distances, order = sort_distances(*sort_with_order(values), np.full(3, centre))
+    np.testing.assert_array_equal(distances, np.sort(abs(values - centre), axis=1))
+    np.testing.assert_array_equal(abs(values - centre).take(order), distances)
+    np.testing.assert_array_equal(np.sort(order.ravel()), np.arange(values.size))
 
 
 def test_draws_that_differ_only_in_their_last_bits_are_ranked():
