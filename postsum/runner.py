@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any
 
-import numpy as np
-
 from postsum.analyses.tabulate import Outcome
 from postsum.commands import Reporting, Request
 from postsum.draws.names import Names
@@ -16,7 +14,7 @@ from postsum.findings import waived
 from postsum.inputs import open_beside, open_data, paths_in, read_claims, read_glossary
 from postsum.report import Report
 from postsum.resources import naming_shortages
-from postsum.workspace import Workspace
+from postsum.workspace import Workspace, numerical
 from postsum.write.destination import check_destinations
 from postsum.write.publish import Publisher, Terminal
 
@@ -36,7 +34,7 @@ def run(request: Request, data: Any, terminal: Terminal | None = None) -> Outcom
     finish = _finisher(request) if isinstance(request, Reporting) else None
     workspace = Workspace(request.threads, terminal.progress if terminal else None)
     analysis = getattr(import_module(f"postsum.analyses.{request.command}"), request.command)
-    with np.errstate(all="ignore"):
+    with numerical():
         if request.data is not None:
             from postsum.read.data import read_data
 

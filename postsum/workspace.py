@@ -26,7 +26,16 @@ _Move = Callable[[IO[bytes], memoryview, int], int]
 
 _FILE_SPAN = 2**50  # the offsets of each process's spill file start at a multiple of this
 _WORKER = "postsum-worker"
+_BUFFER_VALUES = 512  # NumPy copies rows that are shorter than its buffer when it broadcasts
 MEMORY_BYTES = 96 * 2**20  # draws beyond this go to a temporary file
+
+
+@contextmanager
+def numerical() -> Iterator[None]:
+    """NumPy's settings for work on draws, where NaN and infinity are results like any other."""
+    with np.errstate(all="ignore"):  # which restores the buffer's size too
+        np.setbufsize(_BUFFER_VALUES)
+        yield
 
 
 class Workspace:
@@ -52,7 +61,7 @@ class Workspace:
 
     def map(self, work: Callable[[T], R], items: Iterable[T], at_once: int = 0) -> Iterator[R]:
         """Results in order, with only a few items in hand at a time."""
-        quiet_work = np.errstate(all="ignore")(work)
+        quiet_work = numerical()(work)
         items = iter(items)
         first = list(islice(items, 2))
         is_nested = threading.current_thread().name.startswith(_WORKER)  # would wait on itself

@@ -48,3 +48,9 @@ def test_trouble_with_temporary_files_is_a_clear_error(run, monkeypatch):
 def test_work_may_hand_out_work_of_its_own():
     space = Workspace(threads=2)
     assert list(space.map(lambda n: sum(space.map(abs, range(n))), [3, 4, 5])) == [3, 6, 10]
+
+
+def test_the_callers_numpy_settings_are_left_alone():
+    before = np.getbufsize(), np.geterr()
+    postsum.summarize({"x": normal(size=400)}, threads=1)
+    assert (np.getbufsize(), np.geterr()) == before
