@@ -10,6 +10,8 @@ from postsum.arrays import Floats, Ints, runs
 from postsum.workspace import Workspace
 
 SLAB_VALUES = 3 * 2**20
+_FIRST_SLAB_VALUES = 2**19
+_SLAB_GROWTH = 1 / 8  # of the values before it
 SPAN_ROWS = 2**17
 ALL_ROWS = slice(None)
 _STRIP = 504  # not a power of two, at which the rows of a strip would compete for the cache
@@ -33,14 +35,18 @@ _Slab = tuple[int, Floats | list[_Spilled]]
 
 
 def _in_groups(tiles: Iterable[Floats]) -> Iterator[list[Floats]]:
-    """Tiles, in groups that each fill a slab."""
+    """Tiles, in groups that each fill a slab.
+
+    Small slabs are turned in cache, and large ones are read back in fewer pieces, so they grow.
+    """
     group: list[Floats] = []
-    size = 0
+    size = before = 0
     for tile in tiles:
         group.append(tile)
-        if (size := size + tile.size) >= SLAB_VALUES:
+        size += tile.size
+        if size >= min(max(_FIRST_SLAB_VALUES, _SLAB_GROWTH * before), SLAB_VALUES):
             yield group
-            group, size = [], 0
+            group, size, before = [], 0, before + size
     if group:
         yield group
 
