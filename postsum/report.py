@@ -187,7 +187,8 @@ def _series(name: str, column: Column) -> pl.Series:
     values = column.values
     if column.is_text:
         return pl.Series(name, values.tolist(), pl.String)
-    series = pl.Series(name, np.where(np.isfinite(values), values + 0.0, np.nan), nan_to_null=True)
+    # Given an array, polars would import numpy.ma, which takes longer than a small job's figures.
+    series = pl.Series(name, np.where(np.isfinite(values), values + 0.0, None).tolist(), pl.Float64)
     return series.cast(pl.Int64) if column.field.kind is Kind.COUNT else series
 
 
