@@ -26,6 +26,7 @@ _Move = Callable[[IO[bytes], memoryview, int], int]
 
 _FILE_SPAN = 2**50  # the offsets of each process's spill file start at a multiple of this
 _WORKER = "postsum-worker"
+_SPARE_THREADS = 2
 _BUFFER_VALUES = 512  # NumPy copies rows that are shorter than its buffer when it broadcasts
 MEMORY_BYTES = 96 * 2**20  # draws beyond this go to a temporary file
 
@@ -57,10 +58,16 @@ class Workspace:
         """A forked process has none of its parent's threads, and must not write to its files."""
         self._lock = threading.Lock()
         self._pool = ThreadPoolExecutor(self.threads, _WORKER)
+        self._waiting_pool = ThreadPoolExecutor(self.threads + _SPARE_THREADS, _WORKER)
         self._spill_end: int | None = None
 
-    def map(self, work: Callable[[T], R], items: Iterable[T], at_once: int = 0) -> Iterator[R]:
-        """Results in order, with only a few items in hand at a time."""
+    def map(
+        self, work: Callable[[T], R], items: Iterable[T], at_once: int = 0, waits: bool = False
+    ) -> Iterator[R]:
+        """Results in order, with only a few items in hand at a time.
+
+        Work that `waits` for polars's own threads gets some to spare, or cores would stand idle.
+        """
         quiet_work = numerical()(work)
         items = iter(items)
         first = list(islice(items, 2))
@@ -71,11 +78,13 @@ class Workspace:
         if is_serial:
             yield from map(quiet_work, items)
             return
+        pool = self._waiting_pool if waits else self._pool
+        most = min(at_once or np.inf, 2 * self.threads + 1 + _SPARE_THREADS * waits)
         pending: deque[Future[R]] = deque()
         try:
             for item in items:
-                pending.append(self._pool.submit(quiet_work, item))
-                if len(pending) >= min(at_once or np.inf, 2 * self.threads + 1):
+                pending.append(pool.submit(quiet_work, item))
+                if len(pending) >= most:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()

@@ -142,7 +142,7 @@ class CellReader:
         self._has_label = self._as_text.copy()
         parse = partial(_parse, dialect=self._dialect, wanted=wanted, as_text=self._as_text)
         store = ColumnStore(len(wanted), self._reading.workspace)
-        store.add_rows(self._settle(self._reading.workspace.map(parse, pieces)))
+        store.add_rows(self._settle(self._reading.workspace.map(parse, pieces, waits=True)))
         for column in self._first_word:
             if not self._has_label[column]:
                 raise self._not_a_number(column)
