@@ -16,7 +16,13 @@ from postsum.supervision import DECODING, FRAME, TEMPORARY
 UNDONE = 2
 _SIGNALLED = 128  # plus the signal's number, as a shell gives it
 _STOPPING = ("SIGINT", "SIGTERM", "SIGHUP")
-_PR_SET_PDEATHSIG, _M_ARENA_MAX = 1, -8
+_PR_SET_PDEATHSIG = 1
+# Each block reuses the memory of the last, whichever thread had it, and faults no pages in anew.
+_MALLOC_OPTIONS = {
+    -8: 1,  # M_ARENA_MAX; a further arena would also take 64 MB of a cap on address space
+    -3: 2**25,  # M_MMAP_THRESHOLD, at its greatest
+    -1: 2**28,  # M_TRIM_THRESHOLD
+}
 
 
 def supervised(job: Callable[[], int]) -> NoReturn:
@@ -59,13 +65,12 @@ def _become_job(writer: int, stopping: set[signal.Signals]) -> None:
     signal.pthread_sigmask(signal.SIG_UNBLOCK, stopping)
     if sys.platform == "linux":
         import ctypes
-        import resource
 
         libc = ctypes.CDLL(None)
         libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # do not outlive a supervisor that is killed
-        is_capped = resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
-        if is_capped and hasattr(libc, "mallopt"):  # or each thread reserves 64 MB of the cap
-            libc.mallopt(_M_ARENA_MAX, 1)
+        if hasattr(libc, "mallopt"):  # glibc's
+            for option, value in _MALLOC_OPTIONS.items():
+                libc.mallopt(option, value)
 
 
 def _watch(child: int, reader: int, stopping: set[signal.Signals]) -> int:
