@@ -14,6 +14,7 @@ from postsum.statistics.sample import Sample, pick
 from postsum.statistics.sorting import sort_distances
 
 _ONE_SIGMA = np.array([0.1586553, 0.8413447])
+_TAILS = (0.05, 0.95)
 _MOST_DISCRETE_VALUES = 10
 _UNLIKELY = 0.001
 
@@ -133,13 +134,19 @@ class Mixing:
     def ess_bulk(self) -> Floats:
         return self._ess(self._bulk_scores)
 
-    def ess_quantile(self, share: float) -> Floats:
+    def _ess_quantiles(self, *shares: float) -> Floats:
+        """A row for each share."""
         source = self._cut if self._weights is None else self._sample
-        return self._ess(self._chains.split(self._cut.values <= source.quantile(share)[:, None]))
+        quantiles = np.array([source.quantile(share) for share in shares])
+        is_below = self._cut.values <= quantiles[:, :, None]
+        return self._ess(self._chains.split(is_below)).reshape(quantiles.shape)
+
+    def ess_quantile(self, share: float) -> Floats:
+        return np.asarray(self._ess_quantiles(share)[0])
 
     @lazy
     def ess_tail(self) -> Floats:
-        return np.minimum(self.ess_quantile(0.05), self.ess_quantile(0.95))
+        return np.asarray(self._ess_quantiles(*_TAILS).min(axis=0))
 
     @lazy
     def mcse_mean(self) -> Floats:
