@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from itertools import chain, islice
 from typing import IO, NoReturn, TypeVar
 
@@ -18,6 +19,7 @@ import polars as pl
 from postsum import forks
 from postsum.arrays import Floats
 from postsum.errors import PostsumError
+from postsum.resources import address_space_limit
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -27,6 +29,7 @@ _Move = Callable[[IO[bytes], memoryview, int], int]
 _FILE_SPAN = 2**50  # the offsets of each process's spill file start at a multiple of this
 _WORKER = "postsum-worker"
 _SPARE_THREADS = 2
+_HEAP_BUFFERS, _LARGEST_HEAP_BUFFER = 7, 31 * 2**20  # glibc maps a larger one by itself
 _BUFFER_VALUES = 512  # NumPy copies rows that are shorter than its buffer when it broadcasts
 MEMORY_BYTES = 96 * 2**20  # draws beyond this go to a temporary file
 
@@ -37,6 +40,17 @@ def numerical() -> Iterator[None]:
     with np.errstate(all="ignore"):  # which restores the buffer's size too
         np.setbufsize(_BUFFER_VALUES)
         yield
+
+
+@cache
+def _prepare_heap() -> None:
+    """Buffers that are never touched, so that they cost no memory, and later arrays fewer faults.
+
+    NumPy asks for huge pages under them, and once they are freed glibc keeps that room for reuse.
+    """
+    count = 1 if address_space_limit() else _HEAP_BUFFERS
+    buffers = [np.empty(_LARGEST_HEAP_BUFFER, np.uint8) for _ in range(count)]
+    buffers.clear()
 
 
 class Workspace:
@@ -51,8 +65,7 @@ class Workspace:
         self._start_afresh()
         _WORKSPACES.add(self)
         forks.note_polars_threads()
-        # Freeing one large buffer makes glibc keep later ones, instead of faulting them in anew.
-        np.empty(31 * 2**20, np.uint8)
+        _prepare_heap()
 
     def _start_afresh(self) -> None:
         """A forked process has none of its parent's threads, and must not write to its files."""
