@@ -58,9 +58,11 @@ def tie_bounds(ordered: Floats) -> tuple[Ints, Ints]:
 
 def _ties(ordered: Floats) -> tuple[Ints, Ints, Ints, Ints]:
     """The flat positions of tied draws; and each tie's size, first place and last place."""
-    equals_next = np.zeros(ordered.shape, bool)
-    np.equal(ordered[:, :-1], ordered[:, 1:], out=equals_next[:, :-1])
-    edges = np.flatnonzero(np.diff(equals_next.ravel(), prepend=False))
+    flat = ordered.ravel()
+    equals_last = np.zeros(flat.size + 1, bool)
+    np.equal(flat[1:], flat[:-1], out=equals_last[1:-1])
+    equals_last[:: ordered.shape[1]] = False
+    edges = np.flatnonzero(equals_last[1:] != equals_last[:-1])
     starts, counts = edges[::2], edges[1::2] - edges[::2] + 1
     firsts = starts % ordered.shape[1]
     return expand_runs(starts, counts), counts, firsts, firsts + counts - 1
