@@ -10,7 +10,7 @@ from postsum.analyses.log_densities import (
 from postsum.arrays import Floats
 from postsum.draws.draws import Draws
 from postsum.engine.block import Block, Layout
-from postsum.engine.diagnostics import FEWEST_DRAWS
+from postsum.engine.gauges import FEWEST_DRAWS
 from postsum.errors import PostsumError
 from postsum.expressions.quantity import Quantity, concatenated
 from postsum.statistics import sensitivity as statistics

@@ -12,7 +12,8 @@ from postsum.commands import Prob
 from postsum.draws.draws import Draws, Fit
 from postsum.draws.several import FIT
 from postsum.engine.block import Block, Layout
-from postsum.engine.diagnostics import measures_for, rhat_chance
+from postsum.engine.diagnostics import measures_for
+from postsum.engine.gauges import rhat_chance
 from postsum.engine.measure import Figures, measure
 from postsum.errors import PostsumError
 from postsum.expressions.combine import elementwise

@@ -3,184 +3,18 @@
 Whatever fails here fails `check` and every rule. The checks are listed in this order.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
-import numpy as np
-
-from postsum.arrays import Array, Floats
 from postsum.draws.several import PairedDraws
-from postsum.engine import run_facts
-from postsum.engine.block import Block
-from postsum.engine.grid_axes import axes_of
-from postsum.engine.judge import Diagnostic, Evidence, Measured
+from postsum.engine import gauges, run_facts
+from postsum.engine.gauges import FEWEST_DRAWS
+from postsum.engine.judge import Diagnostic, Evidence
 from postsum.engine.several import findings_by_fit
 from postsum.fields import MAX_RHAT, SENSITIVE, Kind, Measure
 from postsum.findings import Finding, checks_of
-from postsum.statistics.chains import FEWEST_PER_CHAIN
-from postsum.statistics.grids import Axis
 from postsum.statistics.tails import HEAVY, weights_pareto_k
-from postsum.text import counted, listed
 
-FEWEST_DRAWS = 100
-_MOST_RHAT_BY_CHANCE = 1.05
-_FALSE_ALARMS = 0.001  # the share of healthy fits that R-hat may fail, however many their variables
 _CONVERGENCE = ("rhat", "ess_bulk", "ess_tail")
-Measuring = Callable[[Evidence], Measured | None]
-
-
-def _rows(figure: str) -> Measuring:
-    def measure(evidence: Evidence) -> Measured | None:
-        if figure not in evidence.figures:
-            return None
-        return Measured(evidence.figures[figure].astype(float), evidence.names, are_rows=True)
-
-    return measure
-
-
-def _called(evidence: Evidence, chain: int) -> str:
-    return f"chain {evidence.draws.chain_label(chain)}"
-
-
-def _chains(evidence: Evidence, values: Array | None) -> Measured | None:
-    names = [_called(evidence, chain) for chain in range(len(evidence.draws.chain_lengths))]
-    return None if values is None else Measured(values.astype(float), names)
-
-
-def _run(value: float, where: str = "", detail: str = "") -> Measured:
-    return Measured(np.array([value], float), [where], detail=detail)
-
-
-def rhat_chance(block: Block, rhat: Floats) -> Floats:
-    """How likely chance alone is to give a high R-hat: 0 if it is no excuse, NaN if none is due."""
-    limits = block.layout.limits
-    chance = np.where(rhat > MAX_RHAT, 0, np.nan)
-    rows = np.flatnonzero((rhat > MAX_RHAT) & (rhat < _MOST_RHAT_BY_CHANCE))
-    if len(rows) and limits.max_rhat is None and not limits.superchains:
-        rows = rows[~(np.fmin(block.ess_bulk, block.ess_tail)[rows] < limits.min_ess)]
-        if len(rows):
-            chance[rows] = block.like(block.raw.values[rows]).mixing.rhat_chance
-    return chance
-
-
-def _rhat(evidence: Evidence) -> Measured:
-    figures, judged = evidence.figures, max(evidence.among, len(evidence.names), 1)
-    by_chance = figures["rhat_chance"] > _FALSE_ALARMS / judged
-    return Measured(figures["rhat"], evidence.names, True, by_chance, counted(judged, "variable"))
-
-
-def _ess(figure: str) -> Measuring:
-    """Chains of a superchain that are too short for an ESS count as one draw each."""
-
-    def measure(evidence: Evidence) -> Measured:
-        ess = evidence.figures[figure]
-        if evidence.limits.superchains:
-            is_short = evidence.figures["shortest_chain"] < FEWEST_PER_CHAIN
-            ess = np.where(is_short, len(evidence.draws.chain_lengths), ess)
-        return Measured(ess, evidence.names, are_rows=True)
-
-    return measure
-
-
-def _too_few(evidence: Evidence) -> Measured:
-    size, shortest = evidence.figures["size"], evidence.figures["shortest_chain"]
-    is_few = size < FEWEST_DRAWS
-    is_short = (shortest < FEWEST_PER_CHAIN) & (not evidence.limits.superchains)
-    causes = []
-    if is_few.any():
-        causes.append(f"The figures rest on as few as {counted(int(size.min()), 'draw')}.")
-    if is_short.any():
-        causes.append(f"A chain has under {FEWEST_PER_CHAIN} draws, so there are no diagnostics.")
-    flags = (is_few | is_short).astype(float)
-    return Measured(flags, evidence.names, are_rows=True, detail=" ".join(causes))
-
-
-def _never_moved(evidence: Evidence) -> Measured:
-    is_still = evidence.is_whole_fit and bool(evidence.figures["is_constant"].all())
-    return _run(is_still and not run_facts.has_moved(evidence.draws))
-
-
-def _interleaved(evidence: Evidence) -> Measured:
-    chains = run_facts.interleaved_chains(evidence.draws)
-    return _run(chains, detail=str(chains))
-
-
-def _missing(evidence: Evidence) -> Measured:
-    figures = evidence.figures
-    return Measured(figures["missing"], evidence.names, are_rows=True, excused=~figures["is_null"])
-
-
-def _divergences(evidence: Evidence) -> Measured | None:
-    found = _chains(evidence, run_facts.divergences(evidence.draws))
-    return found and found._replace(detail=f"{evidence.draws.count:,}")
-
-
-def _most_divergences(evidence: Evidence) -> int:
-    return evidence.limits.max_divergences.of(evidence.draws.count)
-
-
-def _accepted_divergences(evidence: Evidence) -> Measured | None:
-    found = _divergences(evidence)
-    return found if found and found.values.sum() <= _most_divergences(evidence) else None
-
-
-def _incomplete(evidence: Evidence) -> Measured | None:
-    run = evidence.draws.run
-    if not (run.has_settings or run.incomplete):
-        return None
-    return _run(len(run.incomplete), _shortest_chain(evidence), listed(run.incomplete, width=300))
-
-
-def _shortest_chain(evidence: Evidence) -> str:
-    return _called(evidence, int(np.argmin(evidence.draws.chain_lengths)))
-
-
-def _unequal(evidence: Evidence) -> Measured | None:
-    if evidence.draws.run.independent:
-        return None
-    least, most = min(evidence.draws.chain_lengths), max(evidence.draws.chain_lengths)
-    return _run(most - least, _shortest_chain(evidence), f"from {least:,} to {most:,}")
-
-
-def _copies(evidence: Evidence) -> Measured | None:
-    if len(evidence.draws.chain_lengths) == 1:
-        return None
-    groups = run_facts.duplicate_chains(evidence.draws)
-    copies = "; ".join(listed(list(map(evidence.draws.chain_label, group))) for group in groups[:4])
-    first = _called(evidence, groups[0][1]) if groups else ""
-    return _run(sum(len(group) - 1 for group in groups), first, copies)
-
-
-def _approximate(evidence: Evidence) -> Measured | None:
-    run = evidence.draws.run
-    is_known = run.has_settings or run_facts.divergences(evidence.draws) is not None
-    if not (is_known or run.approximation):
-        return None
-    return _run(run.approximation is not None, run.approximation or "")
-
-
-def _weights(figure: Callable[[Floats], float]) -> Measuring:
-    def measure(evidence: Evidence) -> Measured | None:
-        weights = evidence.draws.weights
-        roles = evidence.draws.decisions.roles
-        column = next((name for name in roles if roles[name].endswith("weight")), ".log_weight")
-        return None if weights is None else _run(figure(weights), column)
-
-    return measure
-
-
-def _grid(is_faulty: Callable[[Axis], bool]) -> Measuring:
-    def measure(evidence: Evidence) -> Measured:
-        axes = axes_of(evidence.draws)
-        return Measured(np.array([*map(is_faulty, axes.values())], float), list(axes), True)
-
-    return measure
-
-
-def _heavy_k(block: Block) -> Floats:
-    """Only tails that might be heavy are fitted. The others pass with no figure."""
-    return np.fmax(block.pareto_k(only_heavy=True), np.where(block.ess_tail > 0, -np.inf, np.nan))
-
-
 _SEE_THE_TRACES = "See `postsum plot --kind trace`; run longer, or reparameterize the model."
 _LOW_ESS = Diagnostic(
     "low_ess",
@@ -222,7 +56,7 @@ DIAGNOSTICS = {
         "R-hat is above {limit} for {names} (up to {value}): the chains disagree, or one is stuck "
         "or drifting.",
         _SEE_THE_TRACES,
-        _rhat,
+        gauges.rhat,
         limit=lambda evidence: evidence.limits.max_rhat or MAX_RHAT,
         kind=Kind.RHAT,
         check="rhat",
@@ -233,18 +67,18 @@ DIAGNOSTICS = {
         why_not="It is undefined for these draws.",
         figures={
             "rhat": lambda block: block.rhat,
-            "rhat_chance": lambda block: rhat_chance(block, block.rhat),
+            "rhat_chance": lambda block: gauges.rhat_chance(block, block.rhat),
         },
     ),
     "ess_bulk": _LOW_ESS._replace(
         fact="The bulk effective sample size is below {limit} for {names} (down to {value}).",
-        measure=_ess("ess_bulk"),
+        measure=gauges.of_ess("ess_bulk"),
         check="ess_bulk",
         figures={"ess_bulk": lambda block: block.ess_bulk},
     ),
     "ess_tail": _LOW_ESS._replace(
         fact="The tail effective sample size is below {limit} for {names} (down to {value}).",
-        measure=_ess("ess_tail"),
+        measure=gauges.of_ess("ess_tail"),
         check="ess_tail",
         figures={"ess_tail": lambda block: block.ess_tail},
     ),
@@ -252,7 +86,7 @@ DIAGNOSTICS = {
         "too_few_draws",
         "{detail}",
         "Draw more.",
-        _too_few,
+        gauges.too_few,
         spoils=_CONVERGENCE,
         legend="too few draws",
     ),
@@ -260,7 +94,7 @@ DIAGNOSTICS = {
         "high_rhat",
         "A chain is frozen at one value for {names}.",
         _SEE_THE_TRACES,
-        _rows("is_frozen"),
+        gauges.of_rows("is_frozen"),
         spoils=("rhat",),
         legend="a chain is frozen",
         figures={
@@ -273,7 +107,7 @@ DIAGNOSTICS = {
         "interleaved_chains",
         "Each draw follows the one {value} rows above it, and not its neighbours: the rows take "
         "turns among chains, so the diagnostics are wrong. Pass --chains {detail} --interleaved.",
-        measure=_interleaved,
+        measure=gauges.interleaved,
         spoils=_CONVERGENCE,
         legend="interleaved chains: the diagnostics are wrong",
     ),
@@ -281,23 +115,25 @@ DIAGNOSTICS = {
         "constant",
         "The chains never moved: every variable is constant.",
         "Check the initial values and the step size.",
-        _never_moved,
+        gauges.never_moved,
         spoils=_CONVERGENCE,
         legend="the chains never moved",
     ),
     "divergences": _DIVERGENCES._replace(
-        measure=_divergences,
-        limit=_most_divergences,
+        measure=gauges.divergences,
+        limit=gauges.most_divergences,
         check="divergences",
         why_not="The input does not record divergences.",
     ),
-    "accepted_divergences": _DIVERGENCES._replace(measure=_accepted_divergences, breach="warn"),
+    "accepted_divergences": _DIVERGENCES._replace(
+        measure=gauges.accepted_divergences, breach="warn"
+    ),
     "ebfmi": Diagnostic(
         "low_ebfmi",
         "The E-BFMI is below {limit} in {names} (down to {value}): the sampler explores the tails "
         "poorly.",
         "Reparameterize the model, or use stronger priors.",
-        lambda evidence: _chains(evidence, run_facts.ebfmis(evidence.draws)),
+        lambda evidence: gauges.of_chains(evidence, run_facts.ebfmis(evidence.draws)),
         limit=lambda evidence: evidence.limits.min_ebfmi,
         kind=Kind.FIGURE,
         is_floor=True,
@@ -309,7 +145,7 @@ DIAGNOSTICS = {
         "not_finite",
         "Some draws are NaN ({value} in all) for {names}, so there are no figures.",
         "Find out why, or pass --skip-missing to use any that are left, or --exclude.",
-        _missing,
+        gauges.missing,
         is_total=True,
         check="missing",
         legend="NaN or infinite draws",
@@ -320,7 +156,7 @@ DIAGNOSTICS = {
         "incomplete_run",
         "The run is incomplete: {detail}.",
         "Let it finish, or run it again.",
-        _incomplete,
+        gauges.incomplete,
         check="complete",
         legend="the run was cut off",
         why_not="The input does not say how many draws were due.",
@@ -330,7 +166,7 @@ DIAGNOSTICS = {
         "The chains have {detail} draws. Estimates use them all, and diagnostics as many of each "
         "as the shortest has.",
         "Check that every chain finished.",
-        _unequal,
+        gauges.unequal,
         breach="warn",
         spoils=("complete",),
     ),
@@ -338,7 +174,7 @@ DIAGNOSTICS = {
         "duplicate_chains",
         "Chains {detail} are copies of each other, which makes the fit look better than it is.",
         "Pass each file once, and give each chain its own seed or id.",
-        _copies,
+        gauges.copies,
         check="distinct_chains",
         legend="duplicate chains: the diagnostics flatter the fit",
         why_not="There is only one chain.",
@@ -348,20 +184,20 @@ DIAGNOSTICS = {
         "These draws come from an approximation ({worst}), which can be too narrow or off centre, "
         "and they have no R-hat.",
         "Confirm the result with MCMC.",
-        _approximate,
+        gauges.approximate,
         check="exact",
         legend="approximate draws",
         why_not="The input does not say how it was sampled.",
     ),
     "weights_tail": _UNRELIABLE_WEIGHTS._replace(
         fact="A few draws carry most of the weight (Pareto k {value}, above {limit}).",
-        measure=_weights(weights_pareto_k),
+        measure=gauges.of_weights(weights_pareto_k),
         limit=HEAVY,
         kind=Kind.FIGURE,
     ),
     "weights_size": _UNRELIABLE_WEIGHTS._replace(
         fact="The weights have an effective size of {value}, below {limit}.",
-        measure=_weights(run_facts.effective_size),
+        measure=gauges.of_weights(run_facts.effective_size),
         limit=FEWEST_DRAWS,
         kind=Kind.ESS,
         is_floor=True,
@@ -370,7 +206,7 @@ DIAGNOSTICS = {
         "",  # slow, not wrong, so it is no notice
         "{value} transitions hit the greatest tree depth, most in {worst}.",
         "That is slow, not wrong; raise max_depth, or rescale the parameters.",
-        lambda evidence: _chains(evidence, run_facts.max_depth_hits(evidence.draws)),
+        lambda evidence: gauges.of_chains(evidence, run_facts.max_depth_hits(evidence.draws)),
         is_total=True,
         breach="warn",
         check="treedepth",
@@ -381,21 +217,21 @@ DIAGNOSTICS = {
         "The tails are so heavy for {names} (Pareto k up to {value}) that the mean and SD may not "
         "exist.",
         "Report the median and the interval.",
-        _rows("heavy_k"),
+        gauges.of_rows("heavy_k"),
         limit=HEAVY,
         kind=Kind.FIGURE,
         breach="warn",
         check="heavy_tail",
         legend="heavy tail: the mean and SD may not exist",
         why_not="No variable has a tail to fit.",
-        figures={"heavy_k": _heavy_k},
+        figures={"heavy_k": gauges.heavy_k},
         is_optional=True,
     ),
     "infinite": Diagnostic(
         "not_finite",
         "Some draws are infinite for {names}, so there is no mean or SD.",
         "Use the median and the interval, and look for an overflow or a division by zero.",
-        _rows("is_infinite"),
+        gauges.of_rows("is_infinite"),
         is_total=True,
         breach="warn",
         check="infinite",
@@ -406,7 +242,7 @@ DIAGNOSTICS = {
         "constant",
         "All draws are equal for {names}, so there are no diagnostics.",
         "If that is not by design, check the model.",
-        _rows("is_constant"),
+        gauges.of_rows("is_constant"),
         breach="warn",
         is_for_tables=True,
     ),
@@ -414,7 +250,7 @@ DIAGNOSTICS = {
         "multimodal",
         "The draws have separate peaks for {names}, which one interval or mode hides.",
         "Use `postsum interval --method hdr`, and look at `postsum plot`.",
-        _rows("is_multimodal"),
+        gauges.of_rows("is_multimodal"),
         breach="warn",
         legend="separate peaks: one interval or mode misleads",
         figures={"is_multimodal": lambda block: block.is_multimodal},
@@ -426,7 +262,7 @@ DIAGNOSTICS = {
         "So few values of {names} carry the posterior that its SD and intervals show the grid's "
         "step, not the data.",
         "Unless those are the only possible values, use a finer grid around the peak.",
-        _grid(lambda axis: axis.is_coarse),
+        gauges.of_grid(lambda axis: axis.is_coarse),
         breach="warn",
         legend="coarse grid: too few points carry the posterior",
         is_for_tables=True,
@@ -435,7 +271,7 @@ DIAGNOSTICS = {
         "truncated_grid",
         "The posterior piles against an end of the grid of {names}, which cuts it off.",
         "Unless that end is a real bound, widen the grid.",
-        _grid(lambda axis: axis.is_truncated),
+        gauges.of_grid(lambda axis: axis.is_truncated),
         breach="warn",
         legend="truncated grid: the posterior is cut off",
         is_for_tables=True,
