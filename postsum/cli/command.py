@@ -65,7 +65,7 @@ def _run(request: Request, arguments: list[str]) -> int:
     try:
         report = run(request.replace(quantities=quantities), files, terminal).report
     finally:
-        terminal.clear_progress()
+        terminal.end_progress()
     _tell(report, request)
     return 0 if report.passed else GATE_FAILED
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import textwrap
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,7 +17,7 @@ from postsum.text import printable
 from postsum.write.destination import THE_OUTPUT, write_errors
 from postsum.write.terminal import painted
 
-_PROGRESS_AFTER, _PROGRESS_EVERY = 1.0, 0.1  # seconds
+_PROGRESS_AFTER, _PROGRESS_EVERY, _SILENCE = 1.0, 0.1, 0.7  # seconds
 _LABEL_STYLES = {"error": "fail", "fail": "fail", "pass": "pass", "hint": "bold", "note": "dim"}
 
 
@@ -99,6 +100,17 @@ class Terminal:
         is_possible = shows_progress and _is_terminal(sys.stderr)
         self._due = time.monotonic() + _PROGRESS_AFTER if is_possible else float("inf")
         self._is_shown = False
+        self._drawing, self._has_output = threading.RLock(), threading.Event()
+        if is_possible:
+            threading.Thread(target=self._fill_silences, daemon=True).start()
+
+    def _fill_silences(self) -> None:
+        """For steps that cannot count their work. It stops at output, which a pager may show."""
+        while not self._has_output.wait(_PROGRESS_EVERY):
+            with self._drawing:
+                is_silent = time.monotonic() > self._due + _SILENCE * self._is_shown
+                if is_silent and not self._has_output.is_set():
+                    self.progress("Working", None)
 
     def style(self) -> Style:
         return Style(
@@ -108,27 +120,30 @@ class Terminal:
         )
 
     def write(self, write: Callable[[IO[bytes]], object]) -> None:
+        self._has_output.set()
         if _is_terminal(sys.stdout):
-            self.clear_progress()
-            self._due = float("inf")
+            self.end_progress()
         write_stream(write)
 
     def print(self, text: str, is_for_people: bool) -> None:
-        self.clear_progress()
+        self.end_progress()
         write_output(text, is_for_people)
 
     def progress(self, stage: str, share: float | None) -> None:
-        if time.monotonic() < self._due:
-            return
-        self._due, self._is_shown = time.monotonic() + _PROGRESS_EVERY, True
-        from postsum.cli.progress import progress_line
+        with self._drawing:
+            if time.monotonic() < self._due:
+                return
+            from postsum.cli.progress import progress_line
 
-        style = self.style()._replace(colour=_takes_colour(sys.stderr))
-        _write_error(progress_line(stage, share, style))
+            style = self.style()._replace(colour=_takes_colour(sys.stderr))
+            _write_error(progress_line(stage, share, style))
+            self._due, self._is_shown = time.monotonic() + _PROGRESS_EVERY, True
 
-    def clear_progress(self) -> None:
-        if self._is_shown:
-            from postsum.cli.progress import CLEAR_LINE
+    def end_progress(self) -> None:
+        self._has_output.set()
+        with self._drawing:
+            if self._is_shown:
+                from postsum.cli.progress import CLEAR_LINE
 
-            _write_error(CLEAR_LINE)
-        self._is_shown = False
+                _write_error(CLEAR_LINE)
+            self._due, self._is_shown = float("inf"), False

@@ -1,5 +1,6 @@
 import errno
 import os
+import queue
 import subprocess
 import sys
 
@@ -107,6 +108,18 @@ def test_colour_and_progress_are_for_terminals_only(run, monkeypatch):
     assert "\x1b[?25l" not in outcome.err  # a job that is killed could not show the cursor again
     monkeypatch.setenv("NO_COLOR", "1")
     assert "\x1b" not in "".join(run("summarize", JUDGMENTS, "--quiet")[1:])
+
+
+def test_a_step_that_counts_nothing_still_shows_progress(monkeypatch):
+    written = queue.Queue()
+    monkeypatch.setattr(console, "_PROGRESS_AFTER", 0)
+    monkeypatch.setattr(console, "_is_terminal", lambda stream: True)
+    monkeypatch.setattr(console, "_write_error", written.put)
+    terminal = console.Terminal(shows_progress=True)
+    assert "Working" in written.get(timeout=60)
+    terminal.end_progress()
+    terminal.progress("Late", 0.5)
+    assert written.queue[-1] == "\r\x1b[0K"
 
 
 def test_python_takes_files_frames_and_arrays(run):
