@@ -38,6 +38,24 @@ def expand_runs(firsts: Ints, lengths: Ints) -> Ints:
     return positions
 
 
+def groups_of(keys: Ints) -> list[Ints]:
+    """The positions of each distinct key, in the order of the keys."""
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
+
+
+def first_appearances(keys: Array) -> tuple[Ints, Ints]:
+    """Where each distinct key first is, in that order, and which of them each key is."""
+    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    order = np.argsort(firsts)
+    return firsts[order], np.argsort(order)[groups]
+
+
+def tie_edges(values: Array) -> Ints:
+    """Where each run of equal values starts, and where the last ends."""
+    return np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1], [True]]))
+
+
 if TYPE_CHECKING:  # mypy knows this one as a property, even across an import cycle
     from functools import cached_property
 

@@ -4,10 +4,10 @@ import threading
 
 import numpy as np
 
-from postsum.arrays import Floats, Ints
+from postsum.arrays import Floats, Ints, groups_of
 from postsum.draws.draws import Draws
 from postsum.draws.names import GROUP_COLUMNS, DrawnArray, Names
-from postsum.draws.store import Columns, groups_of
+from postsum.draws.store import Columns
 from postsum.errors import PostsumError
 
 

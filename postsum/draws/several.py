@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from postsum.arrays import Array, Floats, Ints, lazy
+from postsum.arrays import Array, Floats, Ints, groups_of, lazy
 from postsum.draws.draws import Draws, Fit, Run
 from postsum.draws.labels import array_of
 from postsum.draws.names import GROUP_COLUMNS, Extra, Extras, Names
-from postsum.draws.store import groups_of
 from postsum.errors import PostsumError, suggestion
 from postsum.workspace import Workspace
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from postsum.arrays import Floats, Ints, runs
+from postsum.arrays import Floats, Ints, groups_of, runs
 from postsum.workspace import Workspace
 
 SLAB_VALUES = 3 * 2**20
@@ -205,12 +205,6 @@ class Gathered(NamedTuple):
         for places in groups_of(sources):
             taken[places] = self.parts[sources[places[0]]].take(self.positions[columns[places]])
         return taken
-
-
-def groups_of(keys: Ints) -> list[Ints]:
-    """The positions of each distinct key, in the order of the keys."""
-    order = np.argsort(keys, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
 
 
 class Stacked(NamedTuple):

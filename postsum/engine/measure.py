@@ -5,10 +5,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from postsum.arrays import BLOCK_VALUES, Array, Floats, Ints, batches
+from postsum.arrays import BLOCK_VALUES, Array, Floats, Ints, batches, groups_of
 from postsum.draws.draws import Draws
 from postsum.draws.several import PairedDraws
-from postsum.draws.store import groups_of
 from postsum.engine.block import Block, Layout
 from postsum.engine.several import layout_among
 from postsum.expressions.quantity import Quantity

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from postsum import limits
-from postsum.arrays import Ints, batches
+from postsum.arrays import Ints, batches, first_appearances
 from postsum.errors import PostsumError
 from postsum.expressions.align import aligned, joint_grid, paired_positions
 from postsum.expressions.quantity import Quantity, fixed
-from postsum.expressions.shape import Axes, Shape, first_appearances, keys_of, tabulated
+from postsum.expressions.shape import Axes, Shape, keys_of, tabulated
 from postsum.expressions.sources import as_dimension
 
 

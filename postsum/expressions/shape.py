@@ -147,13 +147,6 @@ def keys_of(positions: Ints, lengths: Sequence[int]) -> Array:
     return keys
 
 
-def first_appearances(keys: Array) -> tuple[Ints, Ints]:
-    """Where each distinct key first is, in that order, and which of them each key is."""
-    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
-    order = np.argsort(firsts)
-    return firsts[order], np.argsort(order)[groups]
-
-
 def tabulated(dimensions: Sequence[Dimension], table: Ints) -> Axes:
     full = Axes(tuple(dimensions))
     is_full = full.size == table.shape[1] and np.array_equal(table, full.positions())

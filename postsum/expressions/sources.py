@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from postsum.arrays import Floats, Ints, lazy
+from postsum.arrays import Floats, Ints, first_appearances, lazy
 from postsum.draws.draws import Draws
 from postsum.draws.names import FixedArray, Names, StoredArray, is_reported
 from postsum.errors import PostsumError
@@ -13,7 +13,7 @@ from postsum.expressions.dimension import ROW, Dimension
 from postsum.expressions.levels import Levels
 from postsum.expressions.patterns import Patterns
 from postsum.expressions.quantity import Place, Quantity, fixed, placed_in, spelled_as, stored
-from postsum.expressions.shape import Axes, Shape, axes_of, first_appearances
+from postsum.expressions.shape import Axes, Shape, axes_of
 from postsum.text import counted, number_label
 
 _ROW_NUMBER = "row"  # the role of a column such as `.row`

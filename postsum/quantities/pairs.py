@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from postsum import limits
-from postsum.arrays import Array, Bools, Ints, expand_runs
+from postsum.arrays import Array, Bools, Ints, expand_runs, first_appearances
 from postsum.draws.several import FIT
 from postsum.errors import PostsumError
 from postsum.expressions.align import aligned
 from postsum.expressions.lookups import no_label
 from postsum.expressions.quantity import Place, Quantity, concatenated, places_of
-from postsum.expressions.shape import Runs, first_appearances, keys_of
+from postsum.expressions.shape import Runs, keys_of
 from postsum.quantities.selection import joined
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from postsum.arrays import Floats, Ints
+from postsum.arrays import Floats, Ints, tie_edges
 from postsum.statistics.sample import Sample, search_rows
 
 _LONG_TIE = 4  # draws; shorter ties do not disturb a density
@@ -107,11 +107,6 @@ def _at_draws(cumulative: Floats) -> list[Floats]:
     halfway = (distinct[:, :-1] + distinct[:, 1:]) / 2
     halfway[:, 0], halfway[:, -1] = 0, distinct[:, -1]
     return list(halfway) * (len(cumulative) if is_shared else 1)
-
-
-def tie_edges(ordered: Floats) -> Ints:
-    """Where each run of equal values starts, and where the last ends."""
-    return np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
 
 
 def _cells(values: Floats, is_whole: bool) -> Floats:

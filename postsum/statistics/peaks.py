@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from postsum.arrays import Bools, Floats, Ints, lazy
-from postsum.statistics.continuum import Continuum, log_density, tie_edges
+from postsum.arrays import Bools, Floats, Ints, lazy, tie_edges
+from postsum.statistics.continuum import Continuum, log_density
 from postsum.statistics.sample import Sample
 
 FEW_VALUES = 30  # so many can be listed, and need not lie on a curve

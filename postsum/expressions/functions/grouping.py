@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from postsum.arrays import Ints
+from postsum.arrays import Ints, first_appearances
 from postsum.errors import PostsumError
 from postsum.expressions.align import elements_for
 from postsum.expressions.dimension import Dimension
 from postsum.expressions.quantity import Quantity
 from postsum.expressions.scope import Scope
-from postsum.expressions.shape import Axes, Runs, Shape, first_appearances, keys_of, tabulated
+from postsum.expressions.shape import Axes, Runs, Shape, keys_of, tabulated
 from postsum.expressions.sources import as_dimension
 
 

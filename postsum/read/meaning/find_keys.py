@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from postsum.arrays import Floats, Ints
-from postsum.draws.store import groups_of
+from postsum.arrays import Floats, Ints, groups_of
 from postsum.errors import PostsumError
 from postsum.read.meaning import shapes
 from postsum.read.meaning.keys import Keys, hashed

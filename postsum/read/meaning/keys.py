@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from postsum.arrays import Array, Floats, Ints, lazy
-from postsum.draws.store import groups_of
+from postsum.arrays import Array, Floats, Ints, groups_of, lazy
 from postsum.read.meaning.shapes import blocks
 from postsum.read.parts import Cells
 

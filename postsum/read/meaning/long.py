@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from postsum import limits
-from postsum.arrays import Floats, Ints, batches
+from postsum.arrays import Floats, Ints, batches, groups_of
 from postsum.draws.names import Extras, FixedArray, Label, Names, StoredArray, element_name
-from postsum.draws.store import Columns, Gathered, groups_of
+from postsum.draws.store import Columns, Gathered
 from postsum.errors import PostsumError
 from postsum.read.meaning.dimensions import choose_dimensions
 from postsum.read.meaning.keys import Keys

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from postsum.arrays import Array, Floats, Ints
-from postsum.draws.store import SLAB_VALUES, ColumnStore, groups_of
+from postsum.arrays import Array, Floats, Ints, groups_of
+from postsum.draws.store import SLAB_VALUES, ColumnStore
 from postsum.errors import PostsumError
 from postsum.read.meaning.keys import Keys, hashed, looked_up, tally
 from postsum.read.meaning.sheet import Sheet

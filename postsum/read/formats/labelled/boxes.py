@@ -9,8 +9,8 @@ from math import prod
 
 import numpy as np
 
-from postsum.arrays import Floats, Ints
-from postsum.draws.store import Columns, ColumnStore, Gathered, View, groups_of
+from postsum.arrays import Floats, Ints, groups_of
+from postsum.draws.store import Columns, ColumnStore, Gathered, View
 from postsum.read.formats.labelled.samples import Samples
 from postsum.read.formats.labelled.variables import Variable, word
 from postsum.read.parts import Reading

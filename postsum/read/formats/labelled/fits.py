@@ -5,11 +5,11 @@ from functools import partial
 import numpy as np
 
 from postsum import limits
-from postsum.arrays import Ints
+from postsum.arrays import Ints, groups_of
 from postsum.draws.decisions import Decisions
 from postsum.draws.draws import Draws, Run
 from postsum.draws.names import Extras, Names, StoredArray, element_name
-from postsum.draws.store import Columns, Gathered, InMemory, groups_of
+from postsum.draws.store import Columns, Gathered, InMemory
 from postsum.errors import PostsumError
 from postsum.read.formats.labelled import groups
 from postsum.read.formats.labelled.boxes import read_elements
