@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+UNDONE = 2  # the exit status of a job that could not be done
 FRAME = b"\0"
 TEMPORARY, DECODING = b"T", b"D"
 

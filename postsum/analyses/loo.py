@@ -102,7 +102,7 @@ def _leave_out(draws: Draws, quantity: Quantity, chains: Chains) -> tuple[Pointw
         total += subtotal
         if (is_null := np.isnan(part[0])).any():
             row = sum(done.shape[1] for done in parts[:-1]) + int(is_null.argmax())
-            values, name = quantity.values(draws, np.array([row]))[0], quantity.name(row)
+            values, name = quantity.row(draws, row), quantity.name(row)
             raise not_finite(name, values, f"To do without it, pass --exclude '{name}'.")
     return Pointwise(*np.hstack(parts)), total
 

@@ -9,7 +9,7 @@ from postsum.analyses.log_densities import LOG_LIKELIHOOD, check_density, stored
 from postsum.arrays import Floats, Ints
 from postsum.commands import Loo
 from postsum.draws.draws import Fit
-from postsum.draws.names import FixedArray, Names
+from postsum.draws.names import SAME_VALUE, FixedArray, Names
 from postsum.draws.several import blaming
 from postsum.errors import PostsumError
 from postsum.expressions.dimension import Dimension
@@ -19,7 +19,6 @@ from postsum.quantities.selection import Resolver
 from postsum.text import listed
 
 _EXAMPLE = "'normal_lpdf(y, a + b * x, sigma, by=row)'"
-_SAME_VALUE = 1e-5  # a file may have rounded them
 
 
 class Observations(NamedTuple):
@@ -128,7 +127,7 @@ def paired_rows(mine: Observations, theirs: Observations) -> Ints:
             "numbered.",
         )
     if mine.observed is not None and theirs.observed is not None:
-        is_same = np.isclose(mine.observed[rows], theirs.observed, _SAME_VALUE, 0, equal_nan=True)
+        is_same = np.isclose(mine.observed[rows], theirs.observed, SAME_VALUE, 0, equal_nan=True)
         if not is_same.all():
             raise PostsumError(
                 f"Fits {theirs.fit} and {mine.fit} do not have the same observations: their "

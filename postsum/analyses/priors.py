@@ -88,7 +88,7 @@ class _PriorColumns:
     def _column(self, column: int) -> Floats:
         if column in self._sources:
             prior, row = self._sources[column]
-            return np.roll(prior.values(self._draws, np.array([row])), self._shifts[column]).ravel()
+            return np.roll(prior.row(self._draws, row), self._shifts[column])
         names = self._draws.names.all
         name = names[column] if column < len(names) else "a variable of another group"
         if is_reported(name):

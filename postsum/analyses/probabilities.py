@@ -185,7 +185,7 @@ def _condition(draws: Draws, conditions: dict[str, Quantity], everything: Layout
     holds, parts = np.ones(draws.count), []
     events = [(text, own) for text, event in conditions.items() for own in _by_fit(event)]
     for text, event in events:
-        values = event.values(draws, np.arange(1))[0]
+        values = event.row(draws)
         if event.size != 1 or not np.all((values == 0) | (values == 1) | np.isnan(values)):
             raise PostsumError(
                 f"--given needs a single event, and '{text}' is not one.",

@@ -95,7 +95,7 @@ class Rule:
             text_columns=frozenset(text),
             classes=list(codes),
         )
-        return np.asarray(self._quantity.values(rows, np.arange(1))[0])
+        return self._quantity.row(rows)
 
 
 def _reductions_in(node: Node) -> Iterator[Node]:

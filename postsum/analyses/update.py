@@ -104,7 +104,7 @@ def _log_prior(draws: Draws, prior: Quantity | None) -> Floats:
         )
     if prior.size != 1:
         raise PostsumError("--prior must give one value for each row, not an array.")
-    masses = prior.values(draws, np.arange(1))[0]
+    masses = prior.row(draws)
     _refuse(
         masses < 0,
         "The prior is negative",
@@ -153,7 +153,7 @@ def _draws_report(
 
 
 def _cells(draws: Draws, column: int) -> Array:
-    values = draws.values.take(np.array([column]))[0].tolist()
+    values = draws.column_at(column).tolist()
     if column in draws.text_columns:
         return text_column([draws.classes[int(code)] if code == code else "NA" for code in values])
     return text_column([number_label(value) for value in values])
@@ -188,7 +188,7 @@ def _exact_report(
             if stored is not None and stored in draws.text_columns:
                 named[name] = Column(Field(Kind.TEXT, name), _cells(draws, stored))
             else:
-                values = quantity.values(draws, np.array([row]))[0]
+                values = quantity.row(draws, row)
                 named[name] = Column(Field(Kind.PLAIN, name), values)
     for name, column in named.items():
         report.add(name, column)

@@ -14,8 +14,9 @@ from postsum.cli.command import callback_for
 from postsum.commands import COMMANDS
 from postsum.errors import PostsumError
 from postsum.resources import naming_shortages
+from postsum.supervision import UNDONE
 
-UNDONE, INTERRUPTED = 2, 130
+INTERRUPTED = 130
 _HELP = {"help_option_names": ["-h", "--help"]}
 
 

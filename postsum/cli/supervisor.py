@@ -11,9 +11,8 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from postsum import supervision
-from postsum.supervision import DECODING, FRAME, TEMPORARY
+from postsum.supervision import DECODING, FRAME, TEMPORARY, UNDONE
 
-UNDONE = 2
 _SIGNALLED = 128  # plus the signal's number, as a shell gives it
 _STOPPING = ("SIGINT", "SIGTERM", "SIGHUP")
 _PR_SET_PDEATHSIG = 1

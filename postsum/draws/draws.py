@@ -81,7 +81,10 @@ class Draws:
 
     def column(self, name: str) -> Floats | None:
         position = self.names.column_of.get(name)
-        return None if position is None else self.values.take(np.array([position]))[0]
+        return None if position is None else self.column_at(position)
+
+    def column_at(self, position: int) -> Floats:
+        return np.asarray(self.values.take(np.array([position]))[0])
 
     def by_chain(self, values: Floats) -> list[Floats]:
         return np.split(values, np.cumsum(self.chain_lengths)[:-1], axis=-1)

@@ -20,6 +20,9 @@ WEIGHT_COLUMNS = (LOG_WEIGHT, LOG_PROBABILITY, PROBABILITY)
 DIVERGENT, ENERGY, DEPTH, AT_MAX_DEPTH = "divergent__", "energy__", "treedepth__", "max_depth_hit__"
 SAMPLER_COLUMNS = ("lp__", DIVERGENT, ENERGY, DEPTH, AT_MAX_DEPTH)
 
+ROW = "row"  # the dimension of a table's rows, and the role of a column that numbers them
+TRUTH_WORDS = {0.0: "FALSE", 1.0: "TRUE"}  # where the input has none of its own
+SAME_VALUE = 1e-5  # the relative difference that rounding leaves: Stan writes six digits
 # The columns of another group's arrays start at multiples of this, far beyond the fit's own.
 GROUP_COLUMNS = 2**40
 

@@ -16,7 +16,7 @@ def axes_of(draws: Draws) -> dict[str, Axis]:
     read = {c: names[c] for c in sorted(draws.loaded) if is_reported(names[c])}
     axes = {}
     for column, name in read.items():
-        values = draws.values.take(np.array([column]))[0]
+        values = draws.column_at(column)
         is_first = column == reported[0]
         if is_first and column in draws.text_columns:
             return {}  # its rows are named hypotheses

@@ -67,7 +67,7 @@ def witnesses(known: Names, columns: Sequence[int]) -> list[int]:
 
 def has_moved(draws: Draws) -> bool:
     reported = (column for column in draws.loaded if names.is_reported(draws.names.all[column]))
-    taken = (draws.values.take(np.array([column]))[0] for column in reported)
+    taken = (draws.column_at(column) for column in reported)
     return any(np.fmax.reduce(values) > np.fmin.reduce(values) for values in taken)
 
 
@@ -85,9 +85,7 @@ def interleaved_chains(draws: Draws) -> int:
         return 0
     columns = witnesses(draws.names, draws.loaded)
     for column in columns[:: 1 + len(columns) // _WITNESSES_OF_TURNS]:
-        if chains := interleaving.interleaved_chains(
-            draws.values.take(np.array([column]))[0, :length]
-        ):
+        if chains := interleaving.interleaved_chains(draws.column_at(column)[:length]):
             return chains
     return 0
 
@@ -101,7 +99,7 @@ def duplicate_chains(draws: Draws) -> list[list[int]]:
     for column in witnesses(draws.names, draws.loaded):
         if not (groups := [group for group in groups if len(group) > 1]):
             return []
-        chains = draws.by_chain(draws.values.take(np.array([column]))[0])
+        chains = draws.by_chain(draws.column_at(column))
         alike: dict[tuple[int, int], list[int]] = {}
         for number, group in enumerate(groups):
             for chain in group:

@@ -9,7 +9,7 @@ from postsum import limits
 from postsum.arrays import Ints
 from postsum.errors import PostsumError
 from postsum.expressions.dimension import Dimension
-from postsum.expressions.quantity import Quantity, refuse_uneven
+from postsum.expressions.quantity import FIRST, Quantity, refuse_uneven
 from postsum.expressions.shape import Axes, Shape
 from postsum.text import listed
 
@@ -199,7 +199,7 @@ def _paired(own: Axes, other: Axes, matches: Matches) -> Axes:
 
 
 def _example(quantity: Quantity) -> str:
-    return quantity.spell(np.arange(1))[0]
+    return quantity.spell(FIRST)[0]
 
 
 def _mismatch(part: Quantity, leader: Quantity) -> PostsumError:

@@ -12,7 +12,7 @@ from postsum.draws.labels import Numbered
 from postsum.errors import suggestion
 from postsum.text import listed
 
-ROW = "row"
+CATEGORY = "category"  # the dimension of an ordinal or categorical outcome
 UNEVEN = "\0uneven"  # the origin of the `fit` of an array whose elements differ between the fits
 WHOLE_NUMBER = re.compile(r"-?\d{1,18}")
 DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ][\d:.]+(Z|[-+][\d:]+)?)?)?")

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from postsum import limits
-from postsum.arrays import BLOCK_VALUES, Array, Floats, Ints, batches
+from postsum.arrays import BLOCK_VALUES, Array, Floats, Ints, batches, groups_of
 from postsum.draws.draws import Draws
 from postsum.draws.names import Names, array_of, element_name
 from postsum.draws.store import InMemory
@@ -131,6 +131,9 @@ class Quantity(NamedTuple):
         """`(row, draw)` in full."""
         values = np.broadcast_to(self.compute(draws, rows), (len(rows), draws.count))
         return np.ascontiguousarray(values, float)
+
+    def row(self, draws: Draws, row: int = 0) -> Floats:
+        return np.asarray(self.values(draws, np.array([row]))[0])
 
     def fixed_values(self) -> Floats:
         """Those of a fixed quantity, which need no draws."""
@@ -295,10 +298,7 @@ def concatenated(parts: Sequence[Quantity]) -> Quantity:
     def by_part(rows: Ints) -> Iterator[tuple[Quantity, Ints, Ints]]:
         """Each part that has some of these rows, where they stand, and its own for them."""
         owners = np.searchsorted(starts, rows, "right") - 1
-        order = np.argsort(owners, kind="stable")
-        for where in (
-            np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) if len(rows) else []
-        ):
+        for where in groups_of(owners):
             yield parts[owners[where[0]]], where, rows[where] - starts[owners[where[0]]]
 
     def compute(draws: Draws, rows: Ints) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 
 from postsum.arrays import batches
 from postsum.draws.draws import Draws
-from postsum.draws.names import FixedArray, Names, array_of
+from postsum.draws.names import SAME_VALUE, FixedArray, Names, array_of
 from postsum.draws.several import FIT, SeveralNames
 from postsum.errors import PostsumError
 from postsum.expressions.align import aligned, broadcast
@@ -25,7 +25,6 @@ from postsum.text import listed
 _CONSTANTS = {"pi": math.pi, "inf": math.inf, "Inf": math.inf}
 _CONSTANTS |= {"TRUE": 1.0, "true": 1.0, "FALSE": 0.0, "false": 0.0}
 _MOST_BRACKETS = 8  # that are tried as the start of an index, from the right
-_SAME_VALUE = 1e-5  # Stan writes six significant digits
 
 
 class Scope:
@@ -205,6 +204,6 @@ def _hold_the_same(column: Quantity, in_fit: Quantity, draws: Draws) -> bool:
         ]
         return len(words) == 2 and words[0] == words[1]
     return all(
-        np.allclose(in_fit.compute(draws, rows), column.compute(draws, rows), _SAME_VALUE, 0)
+        np.allclose(in_fit.compute(draws, rows), column.compute(draws, rows), SAME_VALUE, 0)
         for rows in batches(column.size, draws.count)
     )

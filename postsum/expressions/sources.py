@@ -7,16 +7,14 @@ import numpy as np
 
 from postsum.arrays import Floats, Ints, first_appearances, lazy
 from postsum.draws.draws import Draws
-from postsum.draws.names import FixedArray, Names, StoredArray, is_reported
+from postsum.draws.names import ROW, TRUTH_WORDS, FixedArray, Names, StoredArray, is_reported
 from postsum.errors import PostsumError
-from postsum.expressions.dimension import ROW, Dimension
+from postsum.expressions.dimension import Dimension
 from postsum.expressions.levels import Levels
 from postsum.expressions.patterns import Patterns
 from postsum.expressions.quantity import Place, Quantity, fixed, placed_in, spelled_as, stored
 from postsum.expressions.shape import Axes, Shape, axes_of
 from postsum.text import counted, number_label
-
-_ROW_NUMBER = "row"  # the role of a column such as `.row`
 
 
 class FitSource:
@@ -51,7 +49,7 @@ class FitSource:
     def _axes(self, name: str, array: StoredArray | FixedArray) -> Axes:
         """A long file that numbers its rows was made from a table, and pairs in that order."""
         own = axes_of(array.labels, array.dimensions, name)
-        if _ROW_NUMBER not in self.names.extras.consumed.values():
+        if ROW not in self.names.extras.consumed.values():
             return own
         return Axes(tuple(replace(d, keeps_order=True) for d in own.dimensions), own.table)
 
@@ -101,7 +99,7 @@ def drawn(name: str, columns: Ints, shape: Shape) -> Quantity:
 
 def levels_of(name: str, array: FixedArray) -> Levels | None:
     if array.truths:
-        words = [array.truths.get(0.0, "FALSE"), array.truths.get(1.0, "TRUE")]
+        words = [array.truths.get(value, usual) for value, usual in TRUTH_WORDS.items()]
         return Levels(name, words, is_boolean=True)
     return None if array.classes is None else Levels(name, array.classes, array.fault)
 

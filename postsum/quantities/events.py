@@ -76,7 +76,7 @@ def _classes(array: Quantity, row: int, draws: Draws) -> list[Quantity]:
     if quantity.columns is not None:
         values = np.unique(draws.values.take(quantity.columns))
     else:
-        values = np.unique(quantity.values(draws, np.arange(1)))
+        values = np.unique(quantity.row(draws))
     values = values[~np.isnan(values)]
     is_continuous = not (is_text or draws.exact) and len(values) > max(20, draws.count / 2)
     if is_continuous or not 0 < len(values) <= _MOST_CLASSES:

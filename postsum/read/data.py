@@ -12,20 +12,17 @@ import polars as pl
 from postsum import supervision
 from postsum.arrays import Array
 from postsum.draws.labels import Crossed, Numbered
-from postsum.draws.names import FixedArray
+from postsum.draws.names import ROW, TRUTH_WORDS, FixedArray
 from postsum.errors import PostsumError
 from postsum.options import ReadOptions
 from postsum.read.formats.detect import binary_files, is_json, open_files, open_format
 from postsum.read.formats.frames import open_frame
 from postsum.read.formats.pandas_frames import as_polars
-from postsum.read.parts import ROW_NUMBERS, Opened, Reading, Table, check_names
+from postsum.read.parts import IN_MEMORY, ROW_NUMBERS, Opened, Reading, Table, check_names
 from postsum.read.text.cells import NotANumber, distinct_words
 from postsum.read.text.lines import decoded
 from postsum.read.text.source import open_source
 from postsum.workspace import Workspace
-
-ROW = "row"
-_LABEL = "the data"
 
 
 def read_data(data: Any, options: ReadOptions, workspace: Workspace) -> dict[str, FixedArray]:
@@ -35,9 +32,9 @@ def read_data(data: Any, options: ReadOptions, workspace: Workspace) -> dict[str
     )
     reading = Reading(dialect, workspace)
     if isinstance(data, Mapping):
-        return _arrays(data, _LABEL)
+        return _arrays(data, IN_MEMORY)
     if (frame := as_polars(data)) is not None:
-        return _columns(open_frame(frame.lazy(), _LABEL, reading), reading)
+        return _columns(open_frame(frame.lazy(), IN_MEMORY, reading), reading)
     if not isinstance(data, str | os.PathLike):
         raise TypeError(f"Give the data as a path, a frame or a dict, not {type(data).__name__}.")
     if not supervision.is_watched() and binary_files([path := os.fspath(data)]):
@@ -140,7 +137,7 @@ def _fixed(array: Array, rows: int) -> FixedArray:
     dimensions = (ROW, *[""] * (array.ndim - 1)) if array.ndim and len(array) == rows else ()
     flat = array.ravel()
     if flat.dtype.kind in "fiub":
-        truths = {0.0: "FALSE", 1.0: "TRUE"} if flat.dtype.kind == "b" else {}
+        truths = TRUTH_WORDS if flat.dtype.kind == "b" else {}
         return FixedArray(flat.astype(float), labels, dimensions, truths=truths)
     cells = np.datetime_as_string(flat, "auto") if flat.dtype.kind == "M" else flat
     words = pl.Series([_word(cell) for cell in cells.tolist()], dtype=pl.String)

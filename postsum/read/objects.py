@@ -14,10 +14,9 @@ from postsum.read.formats.frames import open_frame
 from postsum.read.formats.labelled.fits import open_tree
 from postsum.read.formats.pandas_frames import as_polars
 from postsum.read.formats.xarray_objects import as_tree
-from postsum.read.parts import Reading
+from postsum.read.parts import IN_MEMORY, Reading
 from postsum.workspace import Workspace
 
-_LABEL = "the data"
 _FEWEST_DRAWS = 100
 
 
@@ -33,7 +32,7 @@ def open_object(
             "Give paths, a polars or pandas frame, an xarray or ArviZ object, or a dict of arrays, "
             f"not {type(data).__name__}."
         )
-    return OpenFit(iter([open_frame(frame.lazy(), _LABEL, reading)]), [], reading)
+    return OpenFit(iter([open_frame(frame.lazy(), IN_MEMORY, reading)]), [], reading)
 
 
 def _frame_of_arrays(data: Mapping[str, Any], options: ReadOptions) -> pl.DataFrame:

@@ -11,7 +11,7 @@ from unicodedata import normalize
 import numpy as np
 
 from postsum import forks, limits
-from postsum.arrays import Floats, Ints
+from postsum.arrays import Floats, Ints, first_appearances
 from postsum.draws.decisions import Decisions
 from postsum.draws.draws import Draws, Run
 from postsum.draws.names import FixedArray, Label, Names
@@ -24,6 +24,7 @@ from postsum.workspace import Workspace
 
 # Keys stand near an edge, so a wide table is examined only so far in from each.
 EDGE_COLUMNS = 100
+IN_MEMORY = "the data"  # what messages call an input that is no file
 ROW_NAMES = ".row_name"
 ROW_NUMBERS = (ROW_NAMES, "Unnamed: 0", "...1", "__index_level_0__")
 
@@ -124,12 +125,11 @@ class Reading:
         """Some values of a column, with only their own classes if they are text."""
         if column not in cells.text:
             return FixedArray(values, labels, axes, truths=cells.truths.get(column, {}))
-        is_known = ~np.isnan(values)
-        codes, firsts, own = np.unique(values[is_known], return_index=True, return_inverse=True)
-        order, classes = np.argsort(firsts), self.classes()
+        is_known, classes = ~np.isnan(values), self.classes()
+        firsts, positions = first_appearances(codes := values[is_known])
         values = values.copy()
-        values[is_known] = np.argsort(order)[own]
-        return FixedArray(values, labels, axes, [classes[int(code)] for code in codes[order]])
+        values[is_known] = positions
+        return FixedArray(values, labels, axes, [classes[int(code)] for code in codes[firsts]])
 
     def labels(self, cells: Cells, column: int, values: Floats) -> list[str]:
         """Some values of a column, as the file spells them."""

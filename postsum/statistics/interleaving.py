@@ -3,6 +3,7 @@
 import numpy as np
 
 from postsum.arrays import Floats
+from postsum.statistics.autocovariance import at_every_lag
 
 FEWEST_DRAWS, MOST_DRAWS = 100, 2**16
 _FEWEST_TURNS = 4
@@ -20,8 +21,7 @@ def interleaved_chains(chain: Floats) -> int:
     above = (chain > np.sort(chain)[len(chain) // 2]).astype(float)
     if not _RAREST_SIDE < above.mean() < 1 - _RAREST_SIDE:
         return 0
-    spectrum = np.fft.rfft(above - above.mean(), 2 * len(chain))
-    covariance = np.fft.irfft(np.abs(spectrum) ** 2)[: len(chain) // _FEWEST_TURNS + 1]
+    covariance = at_every_lag(above[None, None])[0, : len(chain) // _FEWEST_TURNS + 1]
     correlation = covariance[1:] / covariance[0]
     before = np.maximum.accumulate(np.abs(correlation))[:-1]
     error = np.sqrt((1 + 2 * np.cumsum(correlation**2)[:-1]) / len(chain))  # Bartlett's

@@ -7,6 +7,7 @@ from threading import Lock
 import numpy as np
 
 from postsum.arrays import Floats, Ints, expand_runs
+from postsum.statistics.sorting import unsorted
 
 _NORMAL = NormalDist()
 _TABLE_LOCK = Lock()
@@ -41,11 +42,11 @@ def sorted_scores(ordered: Floats) -> Floats:
 
 def normal_scores(ordered: Floats, order: Ints) -> Floats:
     """The score of each draw, from the sorted rows and the flat `order` that sorts them."""
-    return _unsorted(sorted_scores(ordered), order)
+    return unsorted(sorted_scores(ordered), order)
 
 
 def mean_ranks(ordered: Floats, order: Ints) -> Floats:
-    return _unsorted(_by_rank(np.arange(2, 2 * ordered.shape[1] + 1) / 2, ordered), order)
+    return unsorted(_by_rank(np.arange(2, 2 * ordered.shape[1] + 1) / 2, ordered), order)
 
 
 def tie_bounds(ordered: Floats) -> tuple[Ints, Ints]:
@@ -74,9 +75,3 @@ def _by_rank(table: Floats, ordered: Floats) -> Floats:
     looked_up = np.tile(table[::2], len(ordered))
     looked_up[tied] = np.repeat(table[firsts + lasts], counts)
     return looked_up.reshape(ordered.shape)
-
-
-def _unsorted(values: Floats, order: Ints) -> Floats:
-    placed = np.empty(values.size)
-    placed[order.ravel()] = values.ravel()
-    return placed.reshape(values.shape)

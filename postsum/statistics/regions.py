@@ -11,6 +11,7 @@ from postsum.statistics.continuum import Continuum
 from postsum.statistics.peaks import FEW_VALUES, Peaks, count_difference, value_shares
 from postsum.statistics.ranks import tie_bounds
 from postsum.statistics.sample import Sample, pick
+from postsum.statistics.sorting import unsorted
 
 _BATCHES = 20
 _FEWEST_IN_BATCH = 5
@@ -152,6 +153,4 @@ def depth_of_draws(sample: Sample) -> Floats:
     ordered, order = sample.sorted_with_order
     firsts, lasts = tie_bounds(ordered)
     at_most, at_least = sample.share_before(lasts + 1), 1 - sample.share_before(firsts)
-    depths = np.empty(sample.values.size)
-    depths[order.ravel()] = np.minimum(at_most, at_least).ravel()
-    return depths.reshape(order.shape)
+    return unsorted(np.minimum(at_most, at_least), order)

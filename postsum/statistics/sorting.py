@@ -23,9 +23,9 @@ def sort_with_order(values: Floats) -> tuple[Floats, Ints]:
     order &= low_bits
     order += size * np.arange(rows)[:, None]
     ordered = gather(values, order)
-    if len(unsorted := np.flatnonzero(~np.all(ordered[:, :-1] <= ordered[:, 1:], axis=1))):
-        repair = ordered[unsorted].argsort(axis=1, kind="stable") + size * unsorted[:, None]
-        ordered[unsorted], order[unsorted] = ordered.take(repair), order.take(repair)
+    if len(wrong := np.flatnonzero(~np.all(ordered[:, :-1] <= ordered[:, 1:], axis=1))):
+        repair = ordered[wrong].argsort(axis=1, kind="stable") + size * wrong[:, None]
+        ordered[wrong], order[wrong] = ordered.take(repair), order.take(repair)
     return ordered, order
 
 
@@ -47,3 +47,10 @@ def sort_distances(ordered: Floats, order: Ints, centres: Floats) -> tuple[Float
     places = distances.view(np.int64).argsort(axis=1, kind="stable")
     places += size * np.arange(rows)[:, None]
     return gather(distances, places), gather(outwards(order), places)
+
+
+def unsorted(values: Floats, order: Ints) -> Floats:
+    """A value for each sorted draw, put back in the order of the draws."""
+    placed = np.empty(values.size)
+    placed[order.ravel()] = values.ravel()
+    return placed.reshape(values.shape)

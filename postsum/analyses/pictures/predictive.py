@@ -31,6 +31,7 @@ from postsum.draws.draws import Draws
 from postsum.engine.block import Block, Layout
 from postsum.errors import PostsumError
 from postsum.expressions.align import aligned
+from postsum.expressions.dimension import CATEGORY
 from postsum.expressions.quantity import Quantity, concatenated
 from postsum.quantities.selection import Resolver, Selected
 from postsum.statistics import density
@@ -43,7 +44,6 @@ _MOST_COUNT = 100  # whole numbers that spread wider than this are drawn as a cu
 # A curve keeps its height at the ends of its range, where one value of few would make a spike.
 _FEWEST_AT_A_BOUND, _MARGIN = 30, 0.15
 _POOLED_TAIL = 0.01
-CATEGORY = "category"  # a label for one of these is a label for that outcome too
 _USAGE = "Give the replicates and then the observed values: y_rep y --data data.csv --kind ppc."
 
 

@@ -16,7 +16,7 @@ from postsum.draws.labels import Numbered
 from postsum.errors import PostsumError
 from postsum.expressions.align import aligned
 from postsum.expressions.combine import keeping_nan
-from postsum.expressions.dimension import Dimension
+from postsum.expressions.dimension import CATEGORY, Dimension
 from postsum.expressions.functions.grouping import groups_by
 from postsum.expressions.functions.special import inv_logit, special
 from postsum.expressions.functions.streams import Streams
@@ -24,7 +24,6 @@ from postsum.expressions.quantity import Quantity, fits_of, fixed, inherited, re
 from postsum.expressions.shape import Axes, Shape, listing
 from postsum.text import listed
 
-CATEGORY = "category"
 _SUM_TOLERANCE = 0.01  # probabilities may have been rounded for a file
 _COST = 24
 

@@ -22,7 +22,15 @@ from postsum.expressions.functions import reducers
 from postsum.expressions.functions.grouping import Groups
 from postsum.expressions.functions.reducers import Reducer
 from postsum.expressions.logic import operands_of
-from postsum.expressions.quantity import Event, Operand, Quantity, concatenated, fits_of, inherited
+from postsum.expressions.quantity import (
+    FIRST,
+    Event,
+    Operand,
+    Quantity,
+    concatenated,
+    fits_of,
+    inherited,
+)
 from postsum.expressions.shape import Runs, Shape, listing
 from postsum.workspace import MEMORY_BYTES, Workspace
 
@@ -69,7 +77,7 @@ class _Reduction:
         sizes = self._runs.sizes[groups]
         results = np.empty((len(rows), width))
         if sizes.sum() * width > BLOCK_VALUES:
-            self._blocks(draws, rows[:1], np.arange(1))  # as `Quantity.prepare` does
+            self._blocks(draws, rows[:1], FIRST)  # as `Quantity.prepare` does
         for size in np.unique(sizes).tolist():
             where = np.flatnonzero(sizes == size)
             if _is_large(size, width):

@@ -15,7 +15,7 @@ import polars.selectors as cs
 
 from postsum import limits, supervision
 from postsum.arrays import Floats, Ints, batches, lazy
-from postsum.draws.names import element_name
+from postsum.draws.names import TRUTH_WORDS, element_name
 from postsum.draws.saved import SAVED_KEY, parse_note
 from postsum.draws.store import ColumnStore
 from postsum.errors import PostsumError
@@ -27,7 +27,6 @@ _BATCH_VALUES = 3 * 2**20
 _BATCH_ROWS, _BATCH_COLUMNS = 2**21, 1_000
 _WIDE_DECIMALS = re.compile("precision must be between 1 and 38|Int256")
 _SAMPLED_ROWS = 60
-_TRUTHS = {0.0: "FALSE", 1.0: "TRUE"}
 
 
 def open_parquet(kept: Kept, reading: Reading) -> Table:
@@ -175,7 +174,9 @@ class _FrameReader:
                 store.add_columns(count, self._blocks(start, count, columns, owners))
         sources = [self._sources[owner] for owner in owners.tolist()]
         text = frozenset(place for place, name in enumerate(sources) if name in self._text)
-        truths = {place: _TRUTHS for place, name in enumerate(sources) if name in self._booleans}
+        truths = {
+            place: TRUTH_WORDS for place, name in enumerate(sources) if name in self._booleans
+        }
         return Cells(store, text, truths)
 
     def _blocks(self, start: int, count: int, columns: Ints, owners: Ints) -> Iterator[Floats]:

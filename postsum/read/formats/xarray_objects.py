@@ -6,8 +6,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from postsum.read.formats.labelled.variables import Group, Tree, Variable
-
-_LABEL = "the data"
+from postsum.read.parts import IN_MEMORY
 
 
 def as_tree(data: Any, group: str) -> Tree | None:
@@ -26,7 +25,7 @@ def as_tree(data: Any, group: str) -> Tree | None:
     else:
         return None
     return Tree(
-        _LABEL, list(datasets), lambda name: nullcontext(_variables(datasets[name])), "xarray"
+        IN_MEMORY, list(datasets), lambda name: nullcontext(_variables(datasets[name])), "xarray"
     )
 
 

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from postsum.draws.names import ROW
 from postsum.errors import PostsumError
 from postsum.read.meaning import shapes
 from postsum.read.meaning.long_layout import LongLayout
 from postsum.read.meaning.producers import GATHERED_NAME
-from postsum.read.meaning.roles import INDEX, ROW
+from postsum.read.meaning.roles import INDEX
 from postsum.read.meaning.sheet import Sheet
 from postsum.text import counted, listed
 

@@ -2,18 +2,13 @@
 
 import numpy as np
 
+from postsum.draws.names import ROW
 from postsum.errors import PostsumError
 from postsum.read.meaning import shapes
 from postsum.read.meaning.find_keys import refuse_unexplained_keys
 from postsum.read.meaning.keys import Keys
 from postsum.read.meaning.producers import GATHERED_NAME, GATHERED_VALUE
-from postsum.read.meaning.roles import (
-    CHAIN,
-    DESCRIBES,
-    DRAW,
-    IGNORE,
-    ROW,
-)
+from postsum.read.meaning.roles import CHAIN, DESCRIBES, DRAW, IGNORE
 from postsum.read.meaning.sheet import Sheet
 
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from postsum import limits
 from postsum.arrays import Floats, Ints, batches, groups_of
-from postsum.draws.names import Extras, FixedArray, Label, Names, StoredArray, element_name
+from postsum.draws.names import ROW, Extras, FixedArray, Label, Names, StoredArray, element_name
 from postsum.draws.store import Columns, Gathered
 from postsum.errors import PostsumError
 from postsum.read.meaning.dimensions import choose_dimensions
 from postsum.read.meaning.keys import Keys
 from postsum.read.meaning.long_layout import LongLayout
 from postsum.read.meaning.producers import GATHERED_NAME, GATHERED_VALUE
-from postsum.read.meaning.roles import DESCRIBES, DRAW, INDEX, ROW, VARIABLE, WEIGHT_ROLES
+from postsum.read.meaning.roles import DESCRIBES, DRAW, INDEX, VARIABLE, WEIGHT_ROLES
 from postsum.read.meaning.sheet import Sheet
 from postsum.read.parts import check_names
 

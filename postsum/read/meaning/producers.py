@@ -11,10 +11,11 @@ from postsum.draws.names import (
     DEPTH,
     DIVERGENT,
     ENERGY,
+    ROW,
     WEIGHT_COLUMNS,
     element_name,
 )
-from postsum.read.meaning.roles import CHAIN, DESCRIBES, DRAW, INDEX, ROW, WEIGHT_OR_COUNT
+from postsum.read.meaning.roles import CHAIN, DESCRIBES, DRAW, INDEX, WEIGHT_OR_COUNT
 from postsum.read.meaning.shapes import are_whole, is_sorted
 from postsum.read.parts import ROW_NUMBERS, Table
 

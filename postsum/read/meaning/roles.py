@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from postsum.draws.names import ROW
 from postsum.errors import PostsumError, suggestion
 from postsum.options import ROLES
 from postsum.read.parts import Reading
@@ -9,9 +10,9 @@ from postsum.read.parts import Reading
 CHAIN, DRAW, WEIGHT, LOG_WEIGHT, COUNT, VARIABLE, IGNORE = ROLES
 WEIGHT_ROLES = (WEIGHT, LOG_WEIGHT, COUNT)
 
-# Found and not given: a dimension of a long file, the number of a row within its draw, a column
-# that is the same in every draw, and weights that are counts if they are whole numbers.
-INDEX, ROW, DESCRIBES, WEIGHT_OR_COUNT = "index", "row", "describing", "weight or count"
+# Found and not given: a dimension of a long file, a column that is the same in every draw, and
+# weights that are counts if they are whole numbers.
+INDEX, DESCRIBES, WEIGHT_OR_COUNT = "index", "describing", "weight or count"
 KEY_ROLES = (CHAIN, DRAW, ROW, IGNORE)
 
 Roles = dict[str, str]

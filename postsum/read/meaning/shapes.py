@@ -8,7 +8,7 @@ from math import lgamma, log
 
 import numpy as np
 
-from postsum.arrays import Array, Floats, Ints
+from postsum.arrays import Array, Floats, Ints, tie_edges
 
 FEWEST_ROWS = 20
 _BEYOND_CHANCE = log(1e-7)
@@ -41,8 +41,8 @@ def sums_to_one(weights: Floats, chains: Sequence[Ints]) -> bool:
 
 def blocks(values: Array) -> tuple[Array, Ints]:
     """The value and the length of each stretch of equal values."""
-    starts = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
-    return values[starts], np.diff(starts, append=len(values))
+    edges = tie_edges(values)
+    return values[edges[:-1]], np.diff(edges)
 
 
 def _are_equal_blocks(lengths: Ints) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from postsum.arrays import Ints
 from postsum.draws.draws import Draws
-from postsum.draws.names import Extras, Names
+from postsum.draws.names import ROW, Extras, Names
 from postsum.draws.store import placed
 from postsum.errors import PostsumError
 from postsum.read.meaning import shapes
@@ -14,15 +14,7 @@ from postsum.read.meaning.find_keys import find_keys
 from postsum.read.meaning.find_weights import find_weights
 from postsum.read.meaning.grouping import check_stated_keys, draws_of
 from postsum.read.meaning.producers import GATHERED_NAME
-from postsum.read.meaning.roles import (
-    CHAIN,
-    DRAW,
-    IGNORE,
-    KEY_ROLES,
-    ROW,
-    WEIGHT_OR_COUNT,
-    Roles,
-)
+from postsum.read.meaning.roles import CHAIN, DRAW, IGNORE, KEY_ROLES, WEIGHT_OR_COUNT, Roles
 from postsum.read.meaning.sheet import Sheet, Stated
 from postsum.read.meaning.side_by_side import chains_side_by_side, stacked
 from postsum.read.meaning.spellings import (

@@ -81,7 +81,7 @@ def with_reserved_weights(draws: Draws, reading: Reading) -> Draws:
 
 def _values(draws: Draws, name: str) -> Floats:
     column = draws.names.column_of[name]
-    values: Floats = draws.values.take(np.array([column]))[0]
+    values = draws.column_at(column)
     return values * np.nan if column in draws.text_columns else values
 
 

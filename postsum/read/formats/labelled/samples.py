@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from postsum.arrays import Array, Ints
+from postsum.arrays import Array, Ints, first_appearances
 from postsum.draws.store import InMemory
 from postsum.read.formats.labelled.variables import Group, Variable
 
@@ -36,10 +36,8 @@ class Samples(NamedTuple):
             return self.chains.tolist(), [self.shape[1]] * self.shape[0]
         if len(self.chains) <= 1:
             return self.chains.tolist(), [self.total]
-        labels, firsts, lengths = np.unique(
-            self._sorted(self.chains), return_index=True, return_counts=True
-        )
-        return labels[np.argsort(firsts)].tolist(), lengths[np.argsort(firsts)].tolist()
+        firsts, chains = first_appearances(labels := self._sorted(self.chains))
+        return labels[firsts].tolist(), np.bincount(chains).tolist()
 
     def _sorted(self, values: Array) -> Array:
         return values if self.order is None else values[self.order]
