@@ -23,7 +23,7 @@ from postsum.options import (
 )
 
 
-class Table(Options, group="Output"):
+class Tabular(Options, group="Output"):
     stats: Sequence[str] = option(
         (),
         "A,B,C",
@@ -75,7 +75,7 @@ class Request(Selection, CheckLimits, Output, Labels, Load):
         return []
 
 
-class Reporting(Gate, Table, Request):
+class Reporting(Gate, Tabular, Request):
     """A command whose result is rows."""
 
     has_named_columns = False  # whether quantities become columns, which --stats may then pick
@@ -361,7 +361,7 @@ class Inspect(Reporting):
         raise PostsumError("inspect takes one fit, with no name.", "Inspect each in turn.")
 
 
-_WITHOUT_FIGURES = ("quantities", *Table.declared, *Output.declared, *Load.declared)
+_WITHOUT_FIGURES = ("quantities", *Tabular.declared, *Output.declared, *Load.declared)
 Inspect.declared = {name: Inspect.declared[name] for name in _WITHOUT_FIGURES}
 
 COMMANDS: dict[str, type[Request]] = {

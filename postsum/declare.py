@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 from postsum.errors import PostsumError, suggestion
 from postsum.text import shortened
 
-Group = TypeVar("Group", bound="Options")
+_Group = TypeVar("_Group", bound="Options")
 Parse = Callable[[Any], Any]
 Role = Literal["setting", "input", "output", "argument", "shell", "python"]
 
@@ -120,7 +120,7 @@ class Options:
         vars(changed).update(changes)
         return changed
 
-    def only(self, group: type[Group]) -> Group:
+    def only(self, group: type[_Group]) -> _Group:
         """The attributes of one of its groups, without the others' data."""
         return group().replace(**{n: v for n, v in vars(self).items() if hasattr(group, n)})
 

@@ -13,10 +13,10 @@ from postsum.report import SCHEMA_VERSION, Clause, Column, Note, Report
 from postsum.text import listed
 
 _HEADLINES = ("probability", "mean", "median")  # people see the baseline of the first there is
-Rows = list[dict[str, Any]]
+EarlierRows = list[dict[str, Any]]
 
 
-def read_baseline(path: str) -> Rows:
+def read_baseline(path: str) -> EarlierRows:
     hint = "Make one with `postsum summarize ... -o old.json`."
     try:
         with open(path, "rb") as file:
@@ -46,7 +46,7 @@ def _is_report(document: Any) -> bool:
     )
 
 
-def join_baseline(report: Report, baseline: Rows) -> None:
+def join_baseline(report: Report, baseline: EarlierRows) -> None:
     """Add `baseline_*` for each figure of this report; null where the baseline lacks it."""
     twins = _twins(report, baseline)
     methods = [twin.get("method") for twin in twins]
@@ -77,7 +77,7 @@ def _has(report: Report, name: str) -> bool:
     return name in report.columns and report.columns[name].field.label == FIELDS[name].label
 
 
-def _twins(report: Report, baseline: Rows) -> Rows:
+def _twins(report: Report, baseline: EarlierRows) -> EarlierRows:
     """For each row of the report, the baseline's, or an empty one."""
     keys = [name for name, column in report.columns.items() if column.field.is_key]
     keys = ["name", *(key for key in keys if all(key in row for row in baseline))]
@@ -91,7 +91,7 @@ def unspaced(name: str) -> str:
     return "".join(name.split())
 
 
-def _figures(twins: Rows, name: str) -> Floats:
+def _figures(twins: EarlierRows, name: str) -> Floats:
     values = (twin.get(name) for twin in twins)
     return np.array(
         [v if isinstance(v, int | float) and abs(v) < 1e308 else np.nan for v in values], float

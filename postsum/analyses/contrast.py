@@ -42,7 +42,7 @@ def _not_probabilities(a: Floats, b: Floats) -> Bools:
 
 
 _POSITIVE = "every draw of B to be above 0"
-COMPARISONS = {
+MEASURES = {
     "difference": Comparison(np.subtract, "{a} - {b}", 0),
     "ratio": Comparison(np.divide, "{a} / {b}", 1, lambda _, b: b <= 0, _POSITIVE),
     "odds-ratio": Comparison(
@@ -61,7 +61,7 @@ def contrast(fit: Fit, request: Contrast) -> Outcome:
         from postsum.analyses.rank import rank
 
         return Outcome(rank(Resolver(fit, request).load(), request))
-    comparison = chosen(COMPARISONS, request.measure, "--measure")
+    comparison = chosen(MEASURES, request.measure, "--measure")
     tests = _tests(comparison.parity, request.rope)
     own = {name: share_where(test, FIELDS[name]) for name, test in tests.items()}
     for name, sign, side in (("p_greater", ">", "above"), ("p_less", "<", "below")):

@@ -18,7 +18,7 @@ from postsum.draws.draws import Draws, Fit
 from postsum.draws.names import WEIGHT_COLUMNS, is_reported
 from postsum.engine.block import Layout
 from postsum.engine.diagnostics import DIAGNOSTICS
-from postsum.engine.grid_axes import axes_of
+from postsum.engine.grid_axes import grid_axes
 from postsum.engine.judge import Evidence
 from postsum.engine.measure import measure
 from postsum.engine.run_facts import effective_size
@@ -209,6 +209,6 @@ def _grid_findings(draws: Draws, prior: Quantity | None, request: Update) -> lis
     findings = [finding for row in rows for finding in row.judge(evidence)]
     if prior is not None:
         masses = [] if prior.columns is None else prior.names()
-        uneven = [n for n, axis in axes_of(draws).items() if axis.is_uneven and n not in masses]
+        uneven = [n for n, axis in grid_axes(draws).items() if axis.is_uneven and n not in masses]
         findings += [DIAGNOSTICS["uneven_grid"].about(uneven)] if uneven else []
     return findings

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from postsum.analyses.baseline import Rows, unspaced
+from postsum.analyses.baseline import EarlierRows, unspaced
 from postsum.draws.names import Names
 from postsum.options import Selection
 from postsum.report import Report
@@ -14,7 +14,9 @@ _VARIABLE = re.compile(r"[\w.:]+(\[.*\])?")
 _DEFINITION = re.compile(r"^[\w.]+=(?!=)")
 
 
-def vanished_rows(report: Report, baseline: Rows, selection: Selection, known: Names) -> list[str]:
+def vanished_rows(
+    report: Report, baseline: EarlierRows, selection: Selection, known: Names
+) -> list[str]:
     """The baseline's rows for elements that a selected array or pattern no longer has."""
     names = set(map(unspaced, report["name"].tolist()))
     forms = {_ELEMENT.sub(r"\1[]", name) for name in names}

@@ -15,7 +15,7 @@ _ARGUMENTS = (
     "as 'b_*', or an expression such as 'd = a - b'."
 )
 _WIDEST, _FLAG_WIDTH = 100, 24
-Groups = dict[str, list[tuple[str, str]]]
+_Sections = dict[str, list[tuple[str, str]]]
 
 
 def command_help(command: str, docstring: str, options: Sequence[TyperOption]) -> str:
@@ -36,8 +36,8 @@ def program_help(
     return f"{page}\n\n{closing}"
 
 
-def _option_groups(options: Sequence[TyperOption], usual: str) -> Groups:
-    groups: Groups = {}
+def _option_groups(options: Sequence[TyperOption], usual: str) -> _Sections:
+    groups: _Sections = {}
     for option in options:
         flags = ", ".join([*sorted(option.opts, key=len), *option.secondary_opts])
         entry = f"{flags} {option.metavar or ''}", option.help or ""
@@ -45,7 +45,7 @@ def _option_groups(options: Sequence[TyperOption], usual: str) -> Groups:
     return groups
 
 
-def _page(usage: str, summary: str, examples: str, groups: Groups) -> str:
+def _page(usage: str, summary: str, examples: str, groups: _Sections) -> str:
     width = min(shutil.get_terminal_size().columns, _WIDEST)
     console = Console(file=sys.stdout, width=width, markup=False, highlight=False, emoji=False)
     with console.capture() as captured:

@@ -7,11 +7,11 @@ import numpy as np
 from postsum.arrays import Array, Floats
 from postsum.engine import run_facts
 from postsum.engine.block import Block
-from postsum.engine.grid_axes import axes_of
+from postsum.engine.grid_axes import grid_axes
 from postsum.engine.judge import Evidence, Measured
 from postsum.fields import MAX_RHAT
 from postsum.statistics.chains import FEWEST_PER_CHAIN
-from postsum.statistics.grids import Axis
+from postsum.statistics.grids import GridAxis
 from postsum.text import counted, listed
 
 FEWEST_DRAWS = 100
@@ -160,9 +160,9 @@ def of_weights(figure: Callable[[Floats], float]) -> Measuring:
     return measure
 
 
-def of_grid(is_faulty: Callable[[Axis], bool]) -> Measuring:
+def of_grid(is_faulty: Callable[[GridAxis], bool]) -> Measuring:
     def measure(evidence: Evidence) -> Measured:
-        axes = axes_of(evidence.draws)
+        axes = grid_axes(evidence.draws)
         return Measured(np.array([*map(is_faulty, axes.values())], float), list(axes), True)
 
     return measure

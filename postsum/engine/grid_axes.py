@@ -4,10 +4,10 @@ import numpy as np
 
 from postsum.draws.draws import Draws
 from postsum.draws.names import is_reported
-from postsum.statistics.grids import Axis
+from postsum.statistics.grids import GridAxis
 
 
-def axes_of(draws: Draws) -> dict[str, Axis]:
+def grid_axes(draws: Draws) -> dict[str, GridAxis]:
     """Of the columns that were read: the first, and any other whose values recur equally often."""
     if not draws.exact or draws.weights is None:
         return {}
@@ -25,5 +25,5 @@ def axes_of(draws: Draws) -> dict[str, Axis]:
             continue
         counts = np.unique(values, return_counts=True)[1]
         if (is_first or counts.min() == counts.max() > 1) and column not in draws.text_columns:
-            axes[name] = Axis.of(values, draws.weights)
+            axes[name] = GridAxis.of(values, draws.weights)
     return axes

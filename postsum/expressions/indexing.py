@@ -20,7 +20,7 @@ _PART = re.compile(rf"""\s*((?:[^,="']*=\s*)?{_QUOTED}|[^,\[]*\[[^\[\]]*\]|[^,]*
 _EVERY_LABEL = ("*", "", ":")
 
 
-class Columns(Protocol):
+class ColumnScope(Protocol):
     """The part of a scope that an index needs."""
 
     def knows(self, name: str) -> bool: ...
@@ -36,7 +36,7 @@ class _Picked(NamedTuple):
     is_kept: bool
 
 
-def indexed(array: Quantity, name: str, index: str, scope: Columns) -> Quantity:
+def indexed(array: Quantity, name: str, index: str, scope: ColumnScope) -> Quantity:
     if array.shape.is_scalar:
         raise PostsumError(f"{name} is a single value, not an array.", "Leave out the index.")
     parts, leaves_grid = _assigned(array, name, _PART.findall(index + ","))

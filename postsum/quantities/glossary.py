@@ -27,7 +27,7 @@ def _is_number(text: str) -> bool:
     return not math.isnan(as_number(text))
 
 
-def off_grid(name: str) -> str:
+def without_grid(name: str) -> str:
     """`p[1]` for `p[fit=one,1]`: only the indices of a grid name their dimension."""
     if (array := array_of(name)) == name:
         return name
@@ -106,7 +106,9 @@ class Glossary:
         dimensions = dimensions if len(dimensions) == len(levels) else [""] * len(levels)
         shown = list(map(self._index, dimensions, levels))
         on_grid = ["=" in level for level in levels]
-        if any(on_grid) and (element := self.exact(off_grid(element_name(array, tuple(levels))))):
+        if any(on_grid) and (
+            element := self.exact(without_grid(element_name(array, tuple(levels))))
+        ):
             label, shown = element, list(compress(shown, on_grid))
         if label:
             return f"{label} ({', '.join(shown)})"

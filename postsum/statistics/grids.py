@@ -14,14 +14,14 @@ _UNEVEN = 0.02  # of a step; less is rounding
 _NATURAL_BOUNDS = np.array([0.0, 1.0])
 
 
-class Axis(NamedTuple):
+class GridAxis(NamedTuple):
     """The distinct values of a column, and the mass at each."""
 
     points: Floats
     masses: Floats
 
     @classmethod
-    def of(cls, values: Floats, weights: Floats) -> "Axis":
+    def of(cls, values: Floats, weights: Floats) -> "GridAxis":
         points, places = np.unique(values, return_inverse=True)
         return cls(points, np.asarray(np.bincount(places, weights), float))
 

@@ -6,7 +6,7 @@ from html import escape
 from postsum.options import Style
 from postsum.report import Report
 from postsum.text import printable
-from postsum.write.markup import Dialect, document_table
+from postsum.write.markup import Markup, document_table
 
 # These classes keep a notebook from setting what is between two $ as mathematics.
 _FRAME = '<div class="postsum tex2jax_ignore mathjax_ignore">\n{}\n</div>\n'
@@ -22,8 +22,8 @@ def framed(content: str, notes: Sequence[str]) -> str:
 
 
 def render_html(report: Report, style: Style, most_rows: int | None = None) -> str:
-    dialect = Dialect(html_text, html_text, "<sup>&dagger;</sup>")
-    headings, rows, is_text, notes = document_table(report, style, dialect)
+    markup = Markup(html_text, html_text, "<sup>&dagger;</sup>")
+    headings, rows, is_text, notes = document_table(report, style, markup)
 
     def line(tag: str, cells: Sequence[str]) -> str:
         sides = ("left" if holds_text else "right" for holds_text in is_text)

@@ -59,7 +59,7 @@ def _latex_number(cell: str) -> str:
     return "$" + powers.replace("inf", r"\infty") + "$"
 
 
-class Dialect(NamedTuple):
+class Markup(NamedTuple):
     """How a kind of document writes text, a number and the mark of a doubt."""
 
     text: Callable[[str], str]
@@ -74,34 +74,34 @@ class DocumentTable(NamedTuple):
     notes: list[str]
 
 
-def document_table(report: Report, style: Style, dialect: Dialect) -> DocumentTable:
+def document_table(report: Report, style: Style, markup: Markup) -> DocumentTable:
     display = Display(report, style._replace(by_error=True))
     table, columns = display.table(), []
     for shown in table:
         cells = (
             map(bracketed, zip(*shown.parts, strict=True)) if shown.parts[1:] else shown.parts[0]
         )
-        written = map(dialect.text if shown.is_text else dialect.number, cells)
-        columns.append([c + dialect.mark * (row in shown.marked) for row, c in enumerate(written)])
-    notes = [dialect.text(note) for note in closing_notes(display)]
+        written = map(markup.text if shown.is_text else markup.number, cells)
+        columns.append([c + markup.mark * (row in shown.marked) for row, c in enumerate(written)])
+    notes = [markup.text(note) for note in closing_notes(display)]
     if any(shown.marked for shown in table):
-        notes.insert(1, f"{dialect.mark} {dialect.text(display.legend())}.")
-    headings = [dialect.text(shown.field.label) for shown in table]
+        notes.insert(1, f"{markup.mark} {markup.text(display.legend())}.")
+    headings = [markup.text(shown.field.label) for shown in table]
     rows = list(zip(*columns, strict=True))
     return DocumentTable(headings, rows, [shown.is_text for shown in table], notes)
 
 
 def render_markdown(report: Report, style: Style) -> str:
-    dialect = Dialect(markdown_text, str, "†" if style.unicode else "&dagger;")
-    headings, rows, is_text, notes = document_table(report, style, dialect)
+    markup = Markup(markdown_text, str, "†" if style.unicode else "&dagger;")
+    headings, rows, is_text, notes = document_table(report, style, markup)
     rule = [":--" if holds_text else "--:" for holds_text in is_text]
     table = "\n".join(f"| {' | '.join(row)} |" for row in (headings, rule, *rows))
     return "\n\n".join([table, *notes]) + "\n"
 
 
 def render_latex(report: Report, style: Style) -> str:
-    dialect = Dialect(latex_text, _latex_number, r"\textsuperscript{\dag}")
-    headings, rows, is_text, notes = document_table(report, style, dialect)
+    markup = Markup(latex_text, _latex_number, r"\textsuperscript{\dag}")
+    headings, rows, is_text, notes = document_table(report, style, markup)
     lines = [
         r"% Needs \usepackage{booktabs}",
         r"\begin{tabular}{" + "".join("l" if holds_text else "r" for holds_text in is_text) + "}",

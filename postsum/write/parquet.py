@@ -19,7 +19,7 @@ _I32, _I64, _BINARY, _LIST, _STRUCT = 5, 6, 8, 9, 12  # Thrift's compact protoco
 _Value = tuple[int, bytes]
 
 
-class Column(NamedTuple):
+class ParquetColumn(NamedTuple):
     """With `classes`, the values are positions among them, and NaN is null."""
 
     name: str
@@ -28,7 +28,7 @@ class Column(NamedTuple):
 
 
 def write_parquet(
-    columns: Iterable[Column], rows: int, metadata: Mapping[str, str], file: IO[bytes]
+    columns: Iterable[ParquetColumn], rows: int, metadata: Mapping[str, str], file: IO[bytes]
 ) -> None:
     position = file.write(b"PAR1")
     schema, chunks = [], []
@@ -58,7 +58,7 @@ def write_parquet(
     file.write(footer + struct.pack("<I", len(footer)) + b"PAR1")
 
 
-def _page(column: Column, start: int) -> bytes:
+def _page(column: ParquetColumn, start: int) -> bytes:
     values = column.values[start : start + _PAGE_ROWS]
     if column.classes is None:
         levels = _varint(len(values) << 1) + b"\1"  # one run of "not null"

@@ -14,7 +14,7 @@ from postsum.draws.draws import Draws
 from postsum.draws.saved import SAVED_KEY, note_of
 from postsum.errors import PostsumError
 from postsum.write.destination import replacing
-from postsum.write.parquet import Column, write_parquet
+from postsum.write.parquet import ParquetColumn, write_parquet
 from postsum.write.save_csv import write_csv
 
 
@@ -50,12 +50,14 @@ def save_csv(draws: Draws, file: IO[bytes]) -> None:
 def save_parquet(draws: Draws, file: IO[bytes]) -> None:
     before, after = _keys(draws), _weights(draws)
     variables = (
-        Column(
+        ParquetColumn(
             draws.names.all[column], values, draws.classes if column in draws.text_columns else None
         )
         for column, values in enumerate(chain.from_iterable(_variables(draws)))
     )
-    columns = chain(starmap(Column, before.items()), variables, starmap(Column, after.items()))
+    columns = chain(
+        starmap(ParquetColumn, before.items()), variables, starmap(ParquetColumn, after.items())
+    )
     write_parquet(columns, draws.count, {SAVED_KEY: note_of(draws)}, file)
 
 

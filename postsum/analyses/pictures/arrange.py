@@ -12,7 +12,7 @@ from postsum.expressions.dimension import DATE, Dimension, as_number
 from postsum.expressions.functions.grouping import Along, grouped
 from postsum.expressions.quantity import Quantity, as_operand
 from postsum.expressions.scope import Scope
-from postsum.quantities.glossary import Glossary, off_grid
+from postsum.quantities.glossary import Glossary, without_grid
 
 VARIABLE = "variable"  # stands for the quantities themselves, as in --tidy
 _UNNAMED = "index"
@@ -100,7 +100,7 @@ def _seats(
     variables = scales if is_mixed else [quantity.text] * len(names)
     varying = [axis for axis in (*used, *rest) if not axis.dimension.shows_name]
     is_lone = len(varying) == 1 and quantity.shape.own
-    lone = {varying[0].name: [off_grid(name) for name in names]} if is_lone else {}
+    lone = {varying[0].name: [without_grid(name) for name in names]} if is_lone else {}
     role_levels = {
         role: _levels(axis, glossary, lone)
         if axis

@@ -12,7 +12,7 @@ from postsum.read.parts import Cells
 _FACTORS = np.uint64(0xFF51AFD7ED558CCD), np.uint64(0xC4CEB9FE1A85EC53)
 _SHIFT, _OFFSET = np.uint64(33), np.uint64(0x9E3779B97F4A7C15)
 
-Numbers = Callable[[slice], Array]
+RowNumbers = Callable[[slice], Array]
 """A number for each row of a span."""
 
 
@@ -34,7 +34,7 @@ def _merged(tallies: list[tuple[Array, Ints]]) -> tuple[Array, Ints]:
     return distinct, np.bincount(places, counts).astype(np.intp)
 
 
-def looked_up(distinct: Array, values: Array) -> Ints:
+def places_among(distinct: Array, values: Array) -> Ints:
     """The place of each value. Keys mostly come in blocks, each of which is searched for once."""
     if 2 * np.count_nonzero(values[1:] != values[:-1]) > len(values):
         return np.searchsorted(distinct, values)
@@ -77,7 +77,7 @@ class RowChains:
             chains += rows % self._turns
         for column, levels in zip(self.columns, self.levels, strict=True):
             chains *= len(levels)
-            chains += looked_up(levels, self.cells.column(column, span))
+            chains += places_among(levels, self.cells.column(column, span))
         return chains
 
     @lazy
@@ -92,7 +92,7 @@ class Keys:
     Without numbers, each row is a draw.
     """
 
-    def __init__(self, chains: RowChains, numbers: Numbers | None) -> None:
+    def __init__(self, chains: RowChains, numbers: RowNumbers | None) -> None:
         self.chains, spans = chains, chains.cells.store.spans()
         self._numbers = numbers or (lambda span: np.arange(span.start, span.stop))
         ends = [(int(found.min()), int(found.max())) for found in map(self._numbers, spans)]
@@ -117,7 +117,7 @@ class Keys:
         return keys
 
     def draw_at(self, span: slice) -> Ints:
-        return looked_up(self.distinct, self.at(span))
+        return places_among(self.distinct, self.at(span))
 
     def order(self) -> Ints | None:
         """The row of each draw, or None if they are in order already."""

@@ -11,7 +11,7 @@ import numpy as np
 from postsum.arrays import Array, Floats, Ints, groups_of
 from postsum.draws.store import SLAB_VALUES, ColumnStore
 from postsum.errors import PostsumError
-from postsum.read.meaning.keys import Keys, hashed, looked_up, tally
+from postsum.read.meaning.keys import Keys, hashed, places_among, tally
 from postsum.read.meaning.sheet import Sheet
 from postsum.text import counted
 
@@ -133,7 +133,7 @@ class LongLayout:
         start_of = slot_of % size * self.draws
 
         def deal(span: slice) -> list[tuple[int, Floats]]:
-            slots = looked_up(labels, self._hashed_at(self._dimensions, span))
+            slots = places_among(labels, self._hashed_at(self._dimensions, span))
             pile, places = pile_of[slots], start_of[slots] + self._keys.draw_at(span)
             cells = np.array([places, self._sheet.values(name, span)])
             groups = groups_of(pile)

@@ -28,7 +28,7 @@ def chains_side_by_side(names: Collection[str]) -> dict[str, dict[str, int]]:
     return chains if is_complete and all(c.keys() == first.keys() for c in chains.values()) else {}
 
 
-def stacked(opened: Opened, chains: dict[str, dict[str, int]]) -> Opened:
+def end_to_end(opened: Opened, chains: dict[str, dict[str, int]]) -> Opened:
     names = Names(list(next(iter(chains.values()))), extras=opened.names.extras)
     positions = np.array([[chain[name] for name in names.all] for chain in chains.values()])
 

@@ -16,7 +16,7 @@ from postsum.read.meaning.grouping import check_stated_keys, draws_of
 from postsum.read.meaning.producers import GATHERED_NAME
 from postsum.read.meaning.roles import CHAIN, DRAW, IGNORE, KEY_ROLES, WEIGHT_OR_COUNT, Roles
 from postsum.read.meaning.sheet import Sheet, Stated
-from postsum.read.meaning.side_by_side import chains_side_by_side, stacked
+from postsum.read.meaning.side_by_side import chains_side_by_side, end_to_end
 from postsum.read.meaning.spellings import (
     is_log_density,
     may_be_consumed,
@@ -45,7 +45,7 @@ def open_table(table: Table, reading: Reading) -> tuple[Opened, Roles]:
     may_be_side_by_side = not (reading.roles.keys() & set(opened.names.all) or stated.producer.name)
     if may_be_side_by_side and CHAIN not in roles.values() and stated.producer is not HYPOTHESES:
         chains = chains_side_by_side(opened.names.all)
-        opened = stacked(opened, chains) if chains else opened
+        opened = end_to_end(opened, chains) if chains else opened
     return opened, {name: role for name, role in roles.items() if role not in KEY_ROLES}
 
 

@@ -29,7 +29,7 @@ from postsum.write.display import Display
 from postsum.write.plots import look
 from postsum.write.plots.caption import NOTHING_TO_DRAW, Summaries, caption_of, features_of
 from postsum.write.plots.grid import PAGE, Grid, grid_for
-from postsum.write.plots.look import LETTER, LINE, Pen, RowHeights, pens_for, wrapped
+from postsum.write.plots.look import LETTER, LINE, Pen, RowHeights, filled, pens_for
 from postsum.write.plots.panels import Painter
 from postsum.write.plots.scales import scales_of
 
@@ -100,16 +100,16 @@ def _figure(picture: Picture, style: Style) -> Figure:
     entries, grid = _legend_entries(picture, pens), grid_for(picture)
     columns = -(-len(entries) // _LEGEND_ROWS)
     texts = [picture.legend.title, *(name for name, _ in entries)]
-    longest = max(len(line) for text in texts for line in wrapped(text, 24).split("\n"))
+    longest = max(len(line) for text in texts for line in filled(text, 24).split("\n"))
     legend_width = columns * (0.55 + LETTER * longest)
     to_the_page = min(grid.width + legend_width, PAGE)
     usual = max(to_the_page, grid.width + max(legend_width - 1, 0))
     width = picture.size[0] if picture.size else usual
-    title = wrapped(picture.title, width / LETTER / 1.3)
+    title = filled(picture.title, width / LETTER / 1.3)
     caption = _caption(picture, display, width) if picture.has_caption else ""
     below = _CAPTION_LINE * (caption.count("\n") + 1.7) if caption else 0
     above = 1.3 * LINE * (title.count("\n") + 1.4) if title else 0
-    legend_lines = sum(wrapped(text, 24).count("\n") + 1.2 for text in texts) / max(columns, 1)
+    legend_lines = sum(filled(text, 24).count("\n") + 1.2 for text in texts) / max(columns, 1)
     body = max(sum(grid.heights), LINE * (legend_lines + 2))
     height = picture.size[1] if picture.size else body + above + below
     if height - above - below < 3 * LINE:
@@ -120,8 +120,8 @@ def _figure(picture: Picture, style: Style) -> Figure:
     if entries:
         corner = figure.legend(
             [handle for _, handle in entries],
-            [wrapped(name, 24) for name, _ in entries],
-            title=wrapped(picture.legend.title, 24),
+            [filled(name, 24) for name, _ in entries],
+            title=filled(picture.legend.title, 24),
             loc="upper right",
             bbox_to_anchor=(1, top),
             ncols=columns,
@@ -148,7 +148,7 @@ def _figure(picture: Picture, style: Style) -> Figure:
 def _caption(picture: Picture, display: Display, width: float) -> str:
     notes = " ".join(caption_of(picture, display, _KEYS))
     messages = [notes, *(notice.message for notice in picture.report.notices)]
-    return "\n".join(wrapped(message, (width - 0.2) / _CAPTION_LETTER) for message in messages)
+    return "\n".join(filled(message, (width - 0.2) / _CAPTION_LETTER) for message in messages)
 
 
 def _draw_panels(
@@ -169,24 +169,24 @@ def _draw_panels(
             at.get((row + 1, column)),
         )
         if content is None:
-            axes.set_title(wrapped(title or panel.xlabel, letters))
-            axes.text(0, 0.5, wrapped(NOTHING_TO_DRAW, letters), va="center", in_layout=False)
+            axes.set_title(filled(title or panel.xlabel, letters))
+            axes.text(0, 0.5, filled(NOTHING_TO_DRAW, letters), va="center", in_layout=False)
             axes.set_axis_off()
             continue
         has_figures = isinstance(content, Rows) and len(grid.wide) == len(at) and width > 4.5
         inner = max(width - (2.5 if has_figures else 0.65), width / 3), grid.heights[row] - 0.6
         painter = Painter(axes, scale, pens, inner)
         painter.draw(content)
-        lines = [wrapped(title, letters)] * bool(title)
+        lines = [filled(title, letters)] * bool(title)
         if isinstance(content, Curves) and len(content.marks) == 1:
             lines.append(summaries.of(content.marks[0]))
         axes.set_title("\n".join(lines))
         if isinstance(content, Rows) and has_figures:
             _add_figures(axes, painter.row_places.tolist(), list(map(summaries.of, content.marks)))
         if not (beneath and beneath.content and beneath.xlabel == panel.xlabel):
-            axes.set_xlabel(wrapped(panel.xlabel, inner[0] / LETTER + 2))
+            axes.set_xlabel(filled(panel.xlabel, inner[0] / LETTER + 2))
         if not (left and left.content and left.ylabel == panel.ylabel):
-            axes.set_ylabel(wrapped(panel.ylabel, grid.heights[row] / LETTER - 4))
+            axes.set_ylabel(filled(panel.ylabel, grid.heights[row] / LETTER - 4))
         if left and _repeats_ticks(left, panel):
             axes.tick_params(labelleft=False)
         if panel.cell and isinstance(content, Curves):

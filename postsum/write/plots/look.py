@@ -40,7 +40,7 @@ def pens_for(legend: Legend) -> list[Pen]:
     ]
 
 
-def wrapped(text: str, letters: float) -> str:
+def filled(text: str, letters: float) -> str:
     return textwrap.fill(printable(text), max(int(letters), 8), break_on_hyphens=False)
 
 
@@ -58,7 +58,7 @@ class RowHeights(NamedTuple):
         slab = (
             SLAB * any(mark.density for mark in rows.marks) * (1 if len(rows.places) < 13 else 0.6)
         )
-        lines = max(wrapped(place, LABEL_LETTERS).count("\n") + 1 for place in rows.places)
+        lines = max(filled(place, LABEL_LETTERS).count("\n") + 1 for place in rows.places)
         step = LINE * (0.85 if colours[1:] else 0)
         marks = slab + step * (len(colours) - 1) + (0.13 if slab else 0.25)
         return cls(max(marks, LINE * lines + 0.06), slab, step, colours)

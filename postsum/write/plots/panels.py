@@ -34,7 +34,7 @@ from postsum.write.plots.look import (
     PALE,
     Pen,
     RowHeights,
-    wrapped,
+    filled,
 )
 from postsum.write.plots.scales import Scale, date_ticks
 
@@ -158,7 +158,7 @@ class Painter:
         self._intervals(rows.marks, self.row_places, is_upright=False)
         middles = pitch * (np.arange(len(bases)) + 0.5)
         is_one_line = len(colours) == 1 and pitch < slab + 2 * LINE
-        names = [wrapped(place, LABEL_LETTERS) for place in rows.places]
+        names = [filled(place, LABEL_LETTERS) for place in rows.places]
         self._axes.set_yticks(bases if is_one_line else middles, names)
         self._axes.set_ylim(pitch * len(bases) + 0.07, -0.03)
         self._axes.tick_params(axis="y", length=0)
@@ -184,10 +184,10 @@ class Painter:
         """Wrapped if every word fits beneath its level, and otherwise slanted, or thinned out."""
         room = self._size[0] / len(places)
         longest = max(len(word) for place in places for word in place.split() or [""])
-        lines = max(wrapped(place, room / LETTER - 1).count("\n") + 1 for place in places)
+        lines = max(filled(place, room / LETTER - 1).count("\n") + 1 for place in places)
         are_numbers = all(place.strip("<=+-").isdigit() for place in places)
         if (longest + 1) * LETTER <= room and lines <= 6:
-            names = [wrapped(place, room / LETTER - 1) for place in places]
+            names = [filled(place, room / LETTER - 1) for place in places]
             self._axes.set_xticks(range(len(places)), names)
             return
         needed = (longest + 1) * LETTER if are_numbers else 0.8 * LINE
@@ -197,7 +197,7 @@ class Painter:
         slant: dict[str, Any] = {"rotation": 45 if room > 1.1 * LINE else 90, "ha": "right"}
         slant |= {"va": "center", "rotation_mode": "anchor"}
         letters = LABEL_LETTERS if room > 3 * LINE else 1000
-        names = [wrapped(places[tick], letters) for tick in ticks]
+        names = [filled(places[tick], letters) for tick in ticks]
         self._axes.set_xticks(ticks, names, **({} if are_numbers else slant))
 
     def _ribbons(self, ribbons: Ribbons) -> None:
@@ -248,7 +248,7 @@ class Painter:
             edges = np.linspace(0, 1, len(chain) + 1)
             self._axes.stairs(base + chain, edges, baseline=base, fill=True, color=colour)
         self._axes.hlines(bases + 1, 0, 1, color="black", lw=0.6, linestyles="--")
-        self._axes.set_yticks(bases + 0.5, [wrapped(name, LABEL_LETTERS) for name in ranks.names])
+        self._axes.set_yticks(bases + 0.5, [filled(name, LABEL_LETTERS) for name in ranks.names])
         self._axes.set_xticks([0, 0.5, 1], ["0%", "50%", "100%"])
 
     def _replicates(self, curves: Replicates) -> None:
