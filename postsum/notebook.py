@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _MOST_ROWS = 200  # unless it is printed
 _DOTS_PER_INCH, _PIXELS_PER_INCH = 200, 100  # of the image, and of its place on the page
+_PNG_WIDTH = slice(16, 20)  # in its header
 
 
 @dataclass(repr=False, eq=False)
@@ -68,7 +69,7 @@ class Report(report.Report):
         if self._png is None:
             lines = "\n".join(map(html_text, str(self).splitlines()))
             return framed(f"<pre>{lines}</pre>", [])
-        width = int.from_bytes(self._png[16:20]) * _PIXELS_PER_INCH // _DOTS_PER_INCH
+        width = int.from_bytes(self._png[_PNG_WIDTH]) * _PIXELS_PER_INCH // _DOTS_PER_INCH
         source = f"data:image/png;base64,{base64.b64encode(self._png).decode()}"
         image = f'<img src="{source}" width="{width}" alt="{html_text(self.details["caption"])}"/>'
         remarks = [] if self.picture.has_caption else self._remarks()

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Sequence
 
 NULL = "-"
@@ -9,6 +10,8 @@ _MOST_DECIMALS = 6
 _MOST_WHOLE_DIGITS = 9
 _ALL_DIGITS = 17
 _NUMERAL = re.compile(r"[<>]?(-?[\d.]+(?:e[-+]\d+)?)")
+_LARGEST_LOG = 700  # of a float, with a margin
+_SMALLEST_PLAIN = 0.01  # where the last digit is past the most decimals
 
 
 def magnitude(value: float) -> int:
@@ -21,10 +24,10 @@ def to_place(value: float, place: int) -> str:
         return NULL
     if value == 0 and place < -_MOST_DECIMALS:
         return "0"
-    is_tiny = place < -_MOST_DECIMALS and abs(value) < 0.01
+    is_tiny = place < -_MOST_DECIMALS and abs(value) < _SMALLEST_PLAIN
     if is_tiny or abs(value) >= 10**_MOST_WHOLE_DIGITS:
-        return f"{value:.{min(max(magnitude(value) - place, 0), 15)}e}"
-    text = f"{value:.{min(max(-place, 0), 17)}f}"
+        return f"{value:.{min(max(magnitude(value) - place, 0), sys.float_info.dig)}e}"
+    text = f"{value:.{min(max(-place, 0), _ALL_DIGITS)}f}"
     return text.removeprefix("-") if float(text) == 0 else text
 
 
@@ -69,7 +72,7 @@ def share(value: float, decimals: int) -> str:
 
 def from_log(log_value: float, digits: int) -> str:
     """`exp(log_value)`, even past the range of a float."""
-    if not 700 < abs(log_value) < math.inf:
+    if not _LARGEST_LOG < abs(log_value) < math.inf:
         return significant(math.exp(log_value), digits)
     exponent, rest = divmod(log_value / math.log(10), 1)
     return f"{10**rest:.{digits - 1}f}e{exponent:+.0f}"

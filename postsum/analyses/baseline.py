@@ -1,6 +1,7 @@
 """`--baseline`: an earlier report joined to this one, to catch a posterior that drifts."""
 
 import json
+import sys
 from typing import Any
 
 import numpy as np
@@ -94,7 +95,11 @@ def unspaced(name: str) -> str:
 def _figures(twins: EarlierRows, name: str) -> Floats:
     values = (twin.get(name) for twin in twins)
     return np.array(
-        [v if isinstance(v, int | float) and abs(v) < 1e308 else np.nan for v in values], float
+        [
+            v if isinstance(v, int | float) and abs(v) <= sys.float_info.max else np.nan
+            for v in values
+        ],
+        float,
     )
 
 

@@ -29,6 +29,8 @@ from postsum.statistics.chains import Chains
 from postsum.statistics.importance import largest_reliable_k
 from postsum.statistics.loo import Pointwise, error_of_sum, pointwise_loo
 
+_POINTWISE_SCALE = 0.1  # which shows two decimals
+
 
 class _Scored(NamedTuple):
     """One fit. A Pareto k above `limit` makes an observation's figures unreliable."""
@@ -147,7 +149,7 @@ def _by_observation(scored: Sequence[_Scored], is_tidy: bool) -> dict[str, Colum
     return (
         plain_columns(name=text_column(names))
         | (tidy_columns(names, observations) if is_tidy else {})
-        | _columns(np.full(len(names), 0.1), figures.mcse, limits, **figures._asdict())
+        | _columns(np.full(len(names), _POINTWISE_SCALE), figures.mcse, limits, **figures._asdict())
     )
 
 

@@ -34,6 +34,7 @@ CONVERGENCE = ("mcse_mean", "ess_bulk", "ess_tail", "rhat")
 SUMMARY = ("mean", "median", "sd", *INTERVAL, *CONVERGENCE)
 ESTIMATE = Clause("{name} has posterior median {median}{interval}")
 _HISTOGRAM_BINS = 10
+_LEAST_DECILE_RANGE = 1.5  # in SDs; a normal has 2.6, and only wild draws give less
 
 
 class Outcome(NamedTuple):
@@ -70,7 +71,7 @@ def measures_of(fields: Mapping[str, Field], gated: Collection[str] = ()) -> dic
 def _spread(block: Block) -> Floats:
     """A scale to round by, which a few wild draws do not inflate."""
     sample = block.sample
-    robust = (sample.quantile(0.9) - sample.quantile(0.1)) / 1.5
+    robust = (sample.quantile(0.9) - sample.quantile(0.1)) / _LEAST_DECILE_RANGE
     return np.fmin(sample.sd, np.where(robust > 0, robust, np.nan))
 
 

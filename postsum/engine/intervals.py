@@ -18,10 +18,16 @@ _NAMES = {
     "hdr": "highest-density region",
     "simultaneous": "simultaneous interval",
 }
+_PAST_ROUNDING = 1e-11  # of a sum of weights, so that the draw at exactly that depth counts
+_SHARE_DIGITS = 15  # so that a level of 0.95 leaves 0.025, as typed in R, and not a float beside it
 
 
 def interval_name(level: float, method: str) -> str:
     return f"{percent(level)} {_NAMES[method]}"
+
+
+def _complement(share: float) -> float:
+    return round(1 - share, _SHARE_DIGITS)
 
 
 def _each_end(pair: Pair) -> list[Measure]:
@@ -39,15 +45,15 @@ def _fields(ends: Pair, errors: Pair, doubts: tuple[str, ...] = ()) -> dict[str,
 def _quantile_errors(tail: float) -> Pair:
     return lambda block: (
         block.diagnostic(lambda mixing: mixing.mcse_quantile(tail)),
-        block.diagnostic(lambda mixing: mixing.mcse_quantile(round(1 - tail, 15))),
+        block.diagnostic(lambda mixing: mixing.mcse_quantile(_complement(tail))),
     )
 
 
 def equal_tailed(level: float) -> dict[str, Field]:
-    tail = round((1 - level) / 2, 15)
+    tail = round((1 - level) / 2, _SHARE_DIGITS)
 
     def ends(block: Block) -> tuple[Floats, Floats]:
-        return block.sample.quantile(tail), block.sample.quantile(round(1 - tail, 15))
+        return block.sample.quantile(tail), block.sample.quantile(_complement(tail))
 
     return _fields(ends, _quantile_errors(tail))
 
@@ -65,7 +71,7 @@ def at_depth(depth: float) -> dict[str, Field]:
     """From the first to the last draw that has at least `depth` of the draws at or beyond it."""
 
     def ends(block: Block) -> tuple[Floats, Floats]:
-        shares = np.tile([depth, 1 - depth + 1e-11], (block.rows, 1))
+        shares = np.tile([depth, 1 - depth + _PAST_ROUNDING], (block.rows, 1))
         lower, upper = block.sample.inverted_cdf(shares).T
         return lower, upper
 

@@ -25,6 +25,7 @@ from postsum.text import listed
 _CONSTANTS = {"pi": math.pi, "inf": math.inf, "Inf": math.inf}
 _CONSTANTS |= {"TRUE": 1.0, "true": 1.0, "FALSE": 0.0, "false": 0.0}
 _MOST_BRACKETS = 8  # that are tried as the start of an index, from the right
+_NAMES_SHOWN, _NAMES_SEARCHED = 12, 5000  # for a hint
 
 
 class Scope:
@@ -144,10 +145,11 @@ class Scope:
                 f"No variable matches {reference}.", names.nearest(reference.strip("*"))
             )
         nearest = names.nearest(array_of(reference), [*self._defined, *self._data.arrays])
-        examples = ", ".join(list(dict.fromkeys(map(array_of, names.all[:5000])))[:12])
+        arrays = dict.fromkeys(map(array_of, names.all[:_NAMES_SEARCHED]))
+        examples = ", ".join(list(arrays)[:_NAMES_SHOWN])
         hint = f"The first {self._noun}s are {examples}."
         if self._data.arrays:
-            hint += f" The data has {listed(list(self._data.arrays), 12)}."
+            hint += f" The data has {listed(list(self._data.arrays), _NAMES_SHOWN)}."
         what = f"{self._noun} or column" if self._data.arrays else self._noun
         raise PostsumError(f"There is no {what} {reference}.", nearest or hint)
 

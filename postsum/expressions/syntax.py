@@ -26,6 +26,7 @@ OR, AND, NOT, COMPARE, SUM, PRODUCT, SIGN, POWER = range(1, 9)
 _BINARY = {"or": OR, "and": AND, "+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT, "^": POWER}
 _BINARY |= dict.fromkeys(COMPARISONS, COMPARE)
 _PREFIX = {"not": NOT, "-": SIGN, "+": SIGN}
+_EXCERPT_WIDTH, _EXCERPT_LEAD = 76, 40  # letters in all, and before the fault
 
 
 class Node(NamedTuple):
@@ -53,10 +54,10 @@ class Parsed(NamedTuple):
 
 
 def error_at(source: str, node: Node, message: str, hint: str = "") -> PostsumError:
-    first = max(0, node.start - 40)
-    shown = re.sub(r"\s", " ", source[first : first + 76])
+    first = max(0, node.start - _EXCERPT_LEAD)
+    shown = re.sub(r"\s", " ", source[first : first + _EXCERPT_WIDTH])
     pointer = " " * (node.start - first) + "^" * max(1, node.end - node.start)
-    return PostsumError(message, hint, (shown, pointer[:77]))
+    return PostsumError(message, hint, (shown, pointer[: _EXCERPT_WIDTH + 1]))
 
 
 def parse(source: str) -> Parsed:

@@ -14,6 +14,7 @@ from postsum.expressions.shape import Shape
 from postsum.text import number_label
 
 _MOST_CLASSES = 1000
+_FEW_CLASSES = 20  # so many need not recur
 
 
 class Events(NamedTuple):
@@ -78,7 +79,9 @@ def _classes(array: Quantity, row: int, draws: Draws) -> list[Quantity]:
     else:
         values = np.unique(quantity.row(draws))
     values = values[~np.isnan(values)]
-    is_continuous = not (is_text or draws.exact) and len(values) > max(20, draws.count / 2)
+    is_continuous = not (is_text or draws.exact) and len(values) > max(
+        _FEW_CLASSES, draws.count / 2
+    )
     if is_continuous or not 0 < len(values) <= _MOST_CLASSES:
         raise PostsumError(
             f"{quantity.name(0)} takes {len(values):,} distinct values, so it has no "

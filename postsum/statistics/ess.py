@@ -10,6 +10,8 @@ from postsum.statistics.autocovariance import SHORT_LAGS, Flags, Numbers, at_eve
 
 _LAG_ROUNDS = (8, 24, SHORT_LAGS)
 _ROUNDING = 1e-13  # of a sum of squares
+_ROUNDED_SD = 1e-10  # as a share of the draws
+_UNUSED_LAGS = 5  # the last, which Stan and R leave out
 
 
 def rhat(chains: Floats) -> Floats:
@@ -55,7 +57,7 @@ def disagreement(chains: Array) -> Floats:
 
 def _is_constant(chains: Array, variance: Floats) -> Bools:
     """Rounding can leave equal draws a tiny variance, so the smallest are checked exactly."""
-    constant = np.asarray(variance <= (1e-10 * chains[:, 0, 0]) ** 2)
+    constant = np.asarray(variance <= (_ROUNDED_SD * chains[:, 0, 0]) ** 2)
     if constant.any():
         constant[constant] = np.all(chains[constant] == chains[constant, :1, :1], axis=(1, 2))
     return constant
@@ -95,12 +97,10 @@ def _geyer_time(correlation: Floats, draws: int) -> tuple[Floats, Bools]:
     even = correlation[:, :-1:2]
     pairs = even + correlation[:, 1::2]
     position = np.arange(pairs.shape[1])
-    ends = ~(pairs > 0) | (2 * position >= draws - 5)
+    ends = ~(pairs > 0) | (2 * position >= draws - _UNUSED_LAGS)
     end = ends.argmax(axis=1)
     kept = np.where(position < end[:, None], np.minimum.accumulate(pairs, axis=1), 0)
     last = np.arange(len(end)), end
     remainder = np.where((pairs[last] >= 0) | (even[last] > 0), even[last], 0)
-    # With no pair at all, R's posterior gives 2.
-    return np.where(end > 0, -1 + 2 * kept.sum(axis=1) + remainder, 2.0), np.asarray(
-        ends.any(axis=1)
-    )
+    time = np.where(end > 0, -1 + 2 * kept.sum(axis=1) + remainder, 2.0)  # with no pair, as in R
+    return time, np.asarray(ends.any(axis=1))

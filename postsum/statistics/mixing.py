@@ -3,6 +3,8 @@
 The definitions are those of Vehtari et al. (2021), as R's posterior implements them.
 """
 
+from statistics import NormalDist
+
 import numpy as np
 
 from postsum.arrays import Array, Bools, Floats, Ints, lazy
@@ -17,6 +19,7 @@ _ONE_SIGMA = np.array([0.1586553, 0.8413447])
 _TAILS = (0.05, 0.95)
 _MOST_DISCRETE_VALUES = 10
 _UNLIKELY = 0.001
+_Z_95 = NormalDist().inv_cdf(0.975)
 
 
 class Mixing:
@@ -192,7 +195,7 @@ def _has_frozen_chain(chains: Floats) -> bool:
 
 def wilson_bounds(probability: Floats, size: Floats) -> tuple[Floats, Floats]:
     """The 95% Wilson score interval for a share of `size` independent draws."""
-    pull = 1.959963984540054**2 / size
+    pull = _Z_95**2 / size
     centre = (probability + pull / 2) / (1 + pull)
     half = np.sqrt(pull * probability * (1 - probability) + pull**2 / 4) / (1 + pull)
     lower = np.where(probability == 0, 0 * size, centre - half)

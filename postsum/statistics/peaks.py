@@ -20,6 +20,7 @@ _CAUTION = 0.6  # standard errors, beyond those that the most extreme window str
 _GREAT_CAUTION = 1.8  # where one window alone must prove its height
 _LARGEST_ERROR = 2.0  # past this the cube root of a mass is far from normal
 _SHALLOWEST_VALLEY = 0.4  # in log density
+MISSING_VALUE = 1.5  # times the least gap between values: a wider one skips a value
 
 
 def is_discrete(sample: Sample) -> Bools:
@@ -164,4 +165,4 @@ class Peaks:
 def _is_lattice(values: Floats) -> bool:
     """A function of several axes of a grid is not: its values bunch, whatever the posterior."""
     gaps = np.diff(values)
-    return bool(np.median(gaps) < 1.5 * gaps.min())
+    return bool(np.median(gaps) < MISSING_VALUE * gaps.min())

@@ -11,6 +11,7 @@ from postsum.statistics.sorting import unsorted
 
 _NORMAL = NormalDist()
 _TABLE_LOCK = Lock()
+_KNOT_SPACING = 0.001  # as a share of each share
 
 
 @lru_cache(maxsize=4)
@@ -21,11 +22,11 @@ def _score_table(size: int) -> Floats:
 
 
 def _normal_quantiles(shares: Floats) -> Floats:
-    """For ascending shares: exact at knots 0.1% apart, and a Taylor series (to 1e-12) between.
+    """For ascending shares: exact at knots, and a Taylor series (to 1e-12) between.
 
     Python's inverse CDF takes one number at a time, and SciPy's is slow to import.
     """
-    knots = np.flatnonzero(np.diff(np.floor(1000 * np.log(shares)), prepend=-np.inf))
+    knots = np.flatnonzero(np.diff(np.floor(np.log(shares) / _KNOT_SPACING), prepend=-np.inf))
     counts = np.diff(knots, append=len(shares))
     z = np.array([_NORMAL.inv_cdf(share) for share in shares[knots].tolist()])
     z, start, density = np.repeat([z, shares[knots], np.exp(-z * z / 2)], counts, axis=1)

@@ -8,9 +8,15 @@ import numpy as np
 from postsum.arrays import Floats
 from postsum.statistics.allotment import Allotment
 from postsum.statistics.continuum import Continuum
-from postsum.statistics.peaks import FEW_VALUES, Peaks, count_difference, value_shares
+from postsum.statistics.peaks import (
+    FEW_VALUES,
+    MISSING_VALUE,
+    Peaks,
+    count_difference,
+    value_shares,
+)
 from postsum.statistics.ranks import tie_bounds
-from postsum.statistics.sample import Sample, pick
+from postsum.statistics.sample import WEIGHT_ROUNDING, Sample, pick
 from postsum.statistics.sorting import unsorted
 
 _BATCHES = 20
@@ -21,7 +27,6 @@ _REGION_BATCH = 100  # effective draws
 _FEWEST_BATCHES = 6
 _SHARE_DIGITS = 9  # a sum of weights is 1 only up to rounding
 _CLEAR_DIP = 3.7  # standard errors
-_MISSING_VALUE = 1.5  # times the least gap between values
 
 
 class Part(NamedTuple):
@@ -71,10 +76,12 @@ def _most_probable_values(
 ) -> list[tuple[float, float]]:
     """The ends of their runs; or none, if chance may have opened a gap between two."""
     by_share = np.argsort(-shares, kind="stable")
-    kept = np.sort(by_share[: np.searchsorted(np.cumsum(shares[by_share]), level - 1e-12) + 1])
+    kept = np.sort(
+        by_share[: np.searchsorted(np.cumsum(shares[by_share]), level - WEIGHT_ROUNDING) + 1]
+    )
     is_apart = np.diff(kept) > 1
     if effective_size < np.inf and len(kept) > 1:
-        skips = np.diff(values[kept]) > _MISSING_VALUE * np.diff(values).min()
+        skips = np.diff(values[kept]) > MISSING_VALUE * np.diff(values).min()
         counts = shares * effective_size
         for gap in np.flatnonzero(is_apart | skips).tolist():
             before, after = kept[gap] + 1, kept[gap + 1]
@@ -104,7 +111,7 @@ def _region_over_peaks(peaks: Peaks, row: int, level: float) -> list[Part]:
     errors += step / 2  # an end of discrete draws that is off is off by a whole step
     parts = [Part(*part) for part in np.hstack([ends, errors])[whole.masses[0] > 0].tolist()]
     by_noise = whole.cost[0] / (2 * np.sqrt(sample.kish_size))
-    return _joined(parts, gap=max(by_noise, _MISSING_VALUE * step))
+    return _joined(parts, gap=max(by_noise, MISSING_VALUE * step))
 
 
 def _errors_of_region(sample: Sample, ends: Floats, level: float, effective_size: float) -> Floats:

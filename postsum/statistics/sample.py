@@ -8,7 +8,11 @@ from postsum.arrays import Array, Bools, Floats, Ints, lazy
 from postsum.statistics.sorting import sort_with_order
 
 MAD_SCALE = 1.4826
-_ROUNDING = 1e-12  # of a cumulative sum of weights
+WEIGHT_ROUNDING = 1e-12  # of a cumulative sum of weights
+_POSITION_ROUNDING = 1e-9  # of a share times the number of draws
+_LARGEST_WHOLE = 2**53  # beyond it every float is one
+_LARGEST_EXPONENT = 1000  # of a power of two whose inverse is a float too
+_TELLING_DRAWS = 8
 
 
 def search_rows(rows: Floats, targets: Floats, right: bool = False) -> Ints:
@@ -68,8 +72,8 @@ class Sample:
     @lazy
     def is_whole(self) -> Bools:
         """Whether every draw is an integer. Most rows are ruled out by their first few."""
-        first = self.values[:, :8]
-        whole = np.all(first == np.rint(first), axis=1) & (abs(self.maximum) < 2**53)
+        first = self.values[:, :_TELLING_DRAWS]
+        whole = np.all(first == np.rint(first), axis=1) & (abs(self.maximum) < _LARGEST_WHOLE)
         whole[whole] = np.all(self.values[whole] == np.rint(self.values[whole]), axis=1)
         return np.asarray(whole)
 
@@ -119,7 +123,7 @@ class Sample:
     def unit(self) -> Floats:
         """A power of two near the draws' range, so that squares neither overflow nor vanish."""
         exponent = np.frexp(np.nan_to_num(self.maximum - self.minimum))[1]
-        return np.asarray(np.ldexp(1.0, np.clip(exponent, -1000, 1000)))
+        return np.asarray(np.ldexp(1.0, np.clip(exponent, -_LARGEST_EXPONENT, _LARGEST_EXPONENT)))
 
     def standardize(self, values: Floats) -> Floats:
         centred = values - self.mean[:, None]
@@ -158,7 +162,9 @@ class Sample:
 
     def position_of(self, shares: Floats) -> Ints:
         """Where the sorted draws first hold each share; `shares` has a row for each row."""
-        positions = np.ceil(np.nan_to_num(shares) * self.size - 1e-9).astype(np.intp) - 1
+        positions = (
+            np.ceil(np.nan_to_num(shares) * self.size - _POSITION_ROUNDING).astype(np.intp) - 1
+        )
         return positions.clip(0, self.size - 1)
 
     def inverted_cdf(self, shares: Floats) -> Floats:
@@ -243,7 +249,7 @@ class WeightedSample(Sample):
         return self.inverted_cdf(np.full(self.rows, share))
 
     def position_of(self, shares: Floats) -> Ints:
-        positions = search_rows(self.cumulative, shares - _ROUNDING) - 1
+        positions = search_rows(self.cumulative, shares - WEIGHT_ROUNDING) - 1
         return np.where(shares >= 1, self.size - 1, positions.clip(0, self.size - 1))
 
     def share_before(self, positions: Ints) -> Floats:
@@ -251,8 +257,10 @@ class WeightedSample(Sample):
 
     def shortest(self, level: float) -> tuple[Floats, Floats]:
         """Draws must hold more than `level`, as equal ones do; a table, at least that."""
-        needed = min(level + (-_ROUNDING if self.exact else _ROUNDING), 1 - _ROUNDING)
-        starts = max(1, int((self.cumulative <= 1 - needed + _ROUNDING).sum(axis=1).max()))
+        needed = min(
+            level + (-WEIGHT_ROUNDING if self.exact else WEIGHT_ROUNDING), 1 - WEIGHT_ROUNDING
+        )
+        starts = max(1, int((self.cumulative <= 1 - needed + WEIGHT_ROUNDING).sum(axis=1).max()))
         starts = min(starts, self.size)
         ends = search_rows(self.cumulative, self.cumulative[:, :starts] + needed) - 1
         highs = pick(self.sorted, ends.clip(np.arange(starts), self.size - 1))

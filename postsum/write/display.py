@@ -20,6 +20,7 @@ _FAINTEST_SHARE = 1e-6
 _USUAL_DECIMALS = 3
 _SHARES = (Kind.PROBABILITY, Kind.BOUND, Kind.MASS)
 _AS_THEY_ARE = (Kind.COUNT, Kind.ESS, Kind.LEVEL)  # whatever the decimals
+_SMALL_BOUND, _HUGE_RHAT = 0.01, 1000
 
 
 class Shown(NamedTuple):
@@ -197,9 +198,9 @@ def _figure(value: float, kind: Kind, usual_digits: int, style: Style) -> str:
     if kind is Kind.LEVEL:
         return percent(value)
     if kind is Kind.RHAT:
-        return numbers.significant(value, 2) if value >= 1000 else numbers.to_place(value, -3)
+        return numbers.significant(value, 2) if value >= _HUGE_RHAT else numbers.to_place(value, -3)
     if kind is Kind.BOUND:
-        is_small = 0 < min(value, 1 - value) < 0.01  # as when the draws agree: it is the finding
+        is_small = 0 < min(value, 1 - value) < _SMALL_BOUND  # then it is the finding
         return numbers.share(value, style.digits or _USUAL_DECIMALS + is_small)
     if style.digits:
         return numbers.significant(value, style.digits)

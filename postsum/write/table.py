@@ -15,6 +15,7 @@ from postsum.write.terminal import bars, padded, painted, width_of, wrapped
 MARK = "!"
 _LEADERS = {Kind.END: Kind.ESTIMATE, Kind.BOUND: Kind.PROBABILITY}
 _STATUS_ROLES = {"fail": "fail", "warn": "doubt", "pass": "pass", "skipped": "dim"}
+_ROOM_FOR_FIGURES = 30
 
 
 class _Column(NamedTuple):
@@ -105,7 +106,7 @@ def _layout(names: _Column, columns: list[_Column], width: int) -> tuple[bool, l
     beside, above = _panels(units, room), _panels(units, width)
     is_whole = all(_fits(unit, room) or not _fits(unit, width) for unit in units)
     is_compact = len(beside) <= max(2, len(above))
-    has_room = len(beside) == 1 or names.width <= max(width - 30, width // 2)
+    has_room = len(beside) == 1 or names.width <= max(width - _ROOM_FOR_FIGURES, width // 2)
     is_beside = is_whole and is_compact and has_room and all(_fits(p, room) for p in beside)
     return is_beside, beside if is_beside else above
 

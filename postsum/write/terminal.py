@@ -7,6 +7,7 @@ from postsum.options import Style
 
 BLOCKS, ASCII_BLOCKS = " ▁▂▃▄▅▆▇█", " ..::==##"
 _STYLES = {"doubt": "yellow", "fail": "bold red", "pass": "cyan", "shade": "blue"}
+_NARROWEST = 30
 
 
 def width_of(text: str) -> int:
@@ -33,7 +34,7 @@ def painted(text: str, role: str, style: Style) -> str:
 def wrapped(text: str, width: int, lead: str = "") -> list[str]:
     return textwrap.wrap(
         lead + text,
-        max(width, 30),
+        max(width, _NARROWEST),
         subsequent_indent=" " * min(len(lead), 2),
         break_long_words=False,
         break_on_hyphens=False,

@@ -214,5 +214,10 @@ def softmax(scores: Quantity, groups: Groups, text: str) -> Quantity:
     scores = scores.remembered()
     log_totals = reduced(reducers.LOG_SUM_EXP, [scores], groups, text)
     beside = broadcast(log_totals, scores.shape, groups.runs.of_members())
-    shares = elementwise(lambda score, total: np.exp(score - total), [scores, beside], "".join, 12)
+    shares = elementwise(
+        lambda score, total: np.exp(score - total),
+        [scores, beside],
+        "".join,
+        reducers.LOG_SUM_EXP.cost,
+    )
     return shares.named(text)

@@ -34,6 +34,7 @@ _STAN_PROFILE = ["name", "thread_id", "total_time", "forward_time"]
 # CosmoSIS's nested samplers write their draws again and again, and then count the last set.
 _REWRITES_DRAWS = re.compile(r"#sampler=(multinest|polychord)")
 _FINAL_DRAWS = re.compile(rb"#nsample=(\d{1,15})\s*")
+_WIDEST_WITH_FACTORS = 1000  # columns; a wider table is not searched for quoted levels
 
 
 def open_delimited(lines: Lines, reading: Reading) -> Table:
@@ -169,7 +170,7 @@ def _read_preamble(lines: Lines) -> list[str]:
 def _label_columns(heading: Heading, names: list[str], given: Sequence[str]) -> list[int]:
     """Columns whose numbers are labels: R quotes each level of a factor such as "10", "20+"."""
     body = [row.cells for row in heading.body if len(row.cells) == len(names)]
-    if not body or len(names) > 1000:
+    if not body or len(names) > _WIDEST_WITH_FACTORS:
         return [column for column, name in enumerate(names) if name in given]
     quoted = [all(is_quoted(cells[column]) for cells in body) for column in range(len(names))]
     return [

@@ -22,6 +22,7 @@ _ATTRIBUTES = (
     "calendar",
     "dtype",
 )
+_HEAP_HEADER = 16  # bytes, of a global heap and of each object in it
 
 
 class _HeapGuard:
@@ -33,12 +34,12 @@ class _HeapGuard:
 
     def readinto(self, buffer: Any) -> int:
         start, count = self.tell(), self._file.readinto(buffer)
-        if count >= 16 and bytes(buffer[:5]) == b"GCOL\x01":
-            size, offset = int.from_bytes(bytes(buffer[8:16]), "little"), 16
-            while offset + 16 <= size:
+        if count >= _HEAP_HEADER and bytes(buffer[:5]) == b"GCOL\x01":
+            size, offset = int.from_bytes(bytes(buffer[8:16]), "little"), _HEAP_HEADER
+            while offset + _HEAP_HEADER <= size:
                 self.seek(start + offset)
-                index, length = struct.unpack("<H6xQ", self.read(16))
-                step = 16 + -(-length // 8) * 8 if index else length
+                index, length = struct.unpack("<H6xQ", self.read(_HEAP_HEADER))
+                step = _HEAP_HEADER + -(-length // 8) * 8 if index else length
                 if not 0 < step <= size:
                     raise OSError("a heap of text or dimensions is broken")
                 offset += step

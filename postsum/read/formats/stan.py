@@ -33,22 +33,28 @@ _SIGNATURE = re.compile(
 _WARMUP_ENDS = re.compile(rb'^"?# *Adaptation terminated', re.I | re.M)
 _SAMPLER_HEADER = re.compile(rb'[\s,;"]*\w+__')
 _STARTS_WITH_NUMBER = re.compile(rb'^"?[-+.]?\d', re.M)
+_HEAD_LINES, _HEAD_BYTES = 3, 2**12
+_SIGNATURE_WITHIN, _WARMUP_ENDS_WITHIN = 2**13, 2**20  # bytes from the start
+_FEWEST_CHAIN_LINES = 20  # a chain that starts above this line is the file's first
 
 
 def is_stan(lines: Lines) -> bool:
-    head = lines.peek(3, 2**12)
-    if signature := _SIGNATURE.search(head, 0, 2**13):
+    head = lines.peek(_HEAD_LINES, _HEAD_BYTES)
+    if signature := _SIGNATURE.search(head, 0, _SIGNATURE_WITHIN):
         return not _STARTS_WITH_NUMBER.search(head, 0, signature.start())
-    return b"lp__" in head and bool(_WARMUP_ENDS.search(lines.peek(3, 2**20)))
+    if b"lp__" not in head:
+        return False
+    return bool(_WARMUP_ENDS.search(lines.peek(_HEAD_LINES, _WARMUP_ENDS_WITHIN)))
 
 
 def open_stan(lines: Lines, reading: Reading) -> Iterator[Opened]:
     """One chain, or each of several that were concatenated."""
-    if _SIGNATURE.search(lines.peek(3, 2**12), 0, 2**13):
+    if _SIGNATURE.search(lines.peek(_HEAD_LINES, _HEAD_BYTES), 0, _SIGNATURE_WITHIN):
         while not _SIGNATURE.match(lines.peek(1, 0)):  # a title that a spreadsheet added
             lines.readline()
     while not lines.at_end():
-        label = lines.label if lines.line < 20 else f"{lines.label} (from line {lines.line})"
+        is_first = lines.line < _FEWEST_CHAIN_LINES
+        label = lines.label if is_first else f"{lines.label} (from line {lines.line})"
         chain = StanChain(lines, label, reading)
         opened = Opened(label, chain.names, chain.load, chain.settings.identity())
         if chain.settings.method == "generate_quantities":
@@ -137,7 +143,7 @@ class StanChain:
         return (
             is_one_cell
             and b"__" not in line
-            and bool(_SAMPLER_HEADER.match(self._lines.peek(3, 0)))
+            and bool(_SAMPLER_HEADER.match(self._lines.peek(_HEAD_LINES, 0)))
         )
 
     def _notation(self) -> Notation:

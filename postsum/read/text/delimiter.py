@@ -20,6 +20,7 @@ from postsum.read.text.sample import (
 NO_DELIMITER = "\x1e"
 _DELIMITERS = "\t;,| "
 _DELIMITER_NAMES = {"\\t": "\t", "tab": "\t", "space": " "}
+_SAMPLED_LETTERS, _SCORED_ROWS = 2000, 5  # of each line, and the last few, which are no titles
 
 
 def given_delimiter(given: str | None) -> str | None:
@@ -62,7 +63,7 @@ def _has_doubled_tabs(lines: list[Line]) -> bool:
 
 def _find_delimiter(lines: list[Line], decimal: str | None) -> str:
     """Of the characters in most lines, the one that gives even rows and leaves numbers whole."""
-    bare = [re.sub(r'"[^"]*"', '""', line.text[:2000]).strip(" ") for line in lines]
+    bare = [re.sub(r'"[^"]*"', '""', line.text[:_SAMPLED_LETTERS]).strip(" ") for line in lines]
     candidates = [
         mark
         for mark in _DELIMITERS
@@ -72,7 +73,7 @@ def _find_delimiter(lines: list[Line], decimal: str | None) -> str:
     def merit(mark: str) -> tuple[int, int]:
         rows = [SampledRow(0, split_line(line.text, mark)) for line in lines]
         width = usual_width(rows)
-        words = (word for row in rows[-5:] for word in row.words())
+        words = (word for row in rows[-_SCORED_ROWS:] for word in row.words())
         digits = sum(sum(map(str.isdigit, word)) for word in words if is_number(word))
         return sum(len(row.cells) == width for row in rows) * (width > 1), digits
 

@@ -14,6 +14,8 @@ EMPTY = re.compile(rb'(?:[\s,;|\x1a]|"")*+|```.*\s*')
 COMMENT = re.compile(rb"#(?!N/A|[A-Z/0]+[!?])")
 _SAMPLED_LINES, _SAMPLED_BYTES, _SAMPLED_COLUMNS = 60, 2**16, 40
 _LONGEST_WRAPPED = 2000
+_FEWEST_LINES = 6
+_CELLS_SEARCHED, _CELLS_VOTING = 2000, 100  # for the decimal mark: in each row, and in all
 
 
 class Line(NamedTuple):
@@ -34,7 +36,9 @@ class SampledRow(NamedTuple):
 def sample_lines(lines: Lines) -> list[Line]:
     """The first lines with content: at least a few, however wide the table is."""
     sample: list[Line] = []
-    for number, text in enumerate(lines.peek(6, _SAMPLED_BYTES).split(b"\n"), lines.line):
+    for number, text in enumerate(
+        lines.peek(_FEWEST_LINES, _SAMPLED_BYTES).split(b"\n"), lines.line
+    ):
         if len(sample) == _SAMPLED_LINES:
             break
         if sample and sample[-1].text.count('"') % 2 and len(sample[-1].text) < _LONGEST_WRAPPED:
@@ -52,9 +56,9 @@ def fills_the_sample(rows: list[SampledRow]) -> bool:
 def sampled_notation(
     body: list[SampledRow], delimiter: str, decimal: str | None, label: str
 ) -> Notation:
-    cells = (cell for row in body for cell in row.cells[:2000])
+    cells = (cell for row in body for cell in row.cells[:_CELLS_SEARCHED])
     marked = [cell.strip('" ') for cell in cells if "." in cell or "," in cell]
-    return find_notation(marked[:: 1 + len(marked) // 100], delimiter, decimal, label)
+    return find_notation(marked[:: 1 + len(marked) // _CELLS_VOTING], delimiter, decimal, label)
 
 
 def unquoted(cell: str) -> str:

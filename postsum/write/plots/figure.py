@@ -68,6 +68,7 @@ _KEYS: dict[object, str] = {
 _CAPTION_LINE, _CAPTION_LETTER = 0.135, 0.0565
 _LEGEND_ROWS = 16
 _DOTS_PER_INCH, _MOST_DOTS = 300, 6000
+_LEGEND_LETTERS = 24
 
 
 def figure_caption(picture: Picture, style: Style) -> list[str]:
@@ -100,7 +101,7 @@ def _figure(picture: Picture, style: Style) -> Figure:
     entries, grid = _legend_entries(picture, pens), grid_for(picture)
     columns = -(-len(entries) // _LEGEND_ROWS)
     texts = [picture.legend.title, *(name for name, _ in entries)]
-    longest = max(len(line) for text in texts for line in filled(text, 24).split("\n"))
+    longest = max(len(line) for text in texts for line in filled(text, _LEGEND_LETTERS).split("\n"))
     legend_width = columns * (0.55 + LETTER * longest)
     to_the_page = min(grid.width + legend_width, PAGE)
     usual = max(to_the_page, grid.width + max(legend_width - 1, 0))
@@ -109,7 +110,9 @@ def _figure(picture: Picture, style: Style) -> Figure:
     caption = _caption(picture, display, width) if picture.has_caption else ""
     below = _CAPTION_LINE * (caption.count("\n") + 1.7) if caption else 0
     above = 1.3 * LINE * (title.count("\n") + 1.4) if title else 0
-    legend_lines = sum(filled(text, 24).count("\n") + 1.2 for text in texts) / max(columns, 1)
+    legend_lines = sum(filled(text, _LEGEND_LETTERS).count("\n") + 1.2 for text in texts) / max(
+        columns, 1
+    )
     body = max(sum(grid.heights), LINE * (legend_lines + 2))
     height = picture.size[1] if picture.size else body + above + below
     if height - above - below < 3 * LINE:
@@ -120,8 +123,8 @@ def _figure(picture: Picture, style: Style) -> Figure:
     if entries:
         corner = figure.legend(
             [handle for _, handle in entries],
-            [filled(name, 24) for name, _ in entries],
-            title=filled(picture.legend.title, 24),
+            [filled(name, _LEGEND_LETTERS) for name, _ in entries],
+            title=filled(picture.legend.title, _LEGEND_LETTERS),
             loc="upper right",
             bbox_to_anchor=(1, top),
             ncols=columns,
