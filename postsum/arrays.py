@@ -27,8 +27,8 @@ def gather(values: Array, positions: Ints) -> Array:
 
 def runs(positions: Ints) -> tuple[Ints, Ints]:
     """The first position and the length of each run of consecutive positions."""
-    starts = np.flatnonzero(np.diff(positions, prepend=positions[:1] - 2) != 1)
-    return positions[starts], np.diff(starts, append=len(positions))
+    edges = tie_edges(positions - np.arange(len(positions))) if len(positions) else np.arange(1)
+    return positions[edges[:-1]], edges[1:] - edges[:-1]
 
 
 def expand_runs(firsts: Ints, lengths: Ints) -> Ints:
