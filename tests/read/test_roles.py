@@ -3,6 +3,8 @@ import polars as pl
 import pytest
 
 import postsum
+from postsum.read.text.ending import RowEnds
+from postsum.read.text.lines import Piece, line_ends
 from tests.support import autoregressive, codes, contents, generator, normal, row
 
 X = normal(size=40)
@@ -224,3 +226,21 @@ def test_what_was_decided_is_said(run, write):
 def test_only_a_last_cell_that_could_be_cut_is_dropped(tmp_path, column, last, is_counted):
     (tmp_path / "t.csv").write_text("x\n" + f"{column}\n" * 30 + last)
     assert postsum.load(tmp_path / "t.csv").count == 30 + is_counted
+
+
+@pytest.mark.parametrize("chunk", [200, 1000, 2**21])
+def test_a_cut_is_found_however_few_rows_are_read_at_a_time(tmp_path, monkeypatch, chunk):
+    monkeypatch.setattr("postsum.read.text.source.CHUNK_BYTES", chunk)
+    rows = [",".join(f"{x:.4f}" for x in row) for row in normal(size=(400, 30)) - 500]
+    text = "\n".join([",".join(f"v{n}" for n in range(30)), *rows])
+    for content, count in ((text, 400), (text[:-7], 399)):
+        (tmp_path / "t.csv").write_text(content)
+        assert postsum.load(tmp_path / "t.csv").count == count
+
+
+def test_what_is_kept_to_find_a_cut_does_not_grow_with_the_file():
+    ends, data = RowEnds(), (b"0.5," * 100 + b"7\n") * 300
+    for _ in range(20):
+        ends.add(Piece(1, data, line_ends(data)))
+    assert sum(map(len, ends.rows)) <= 50_000
+    assert {row[-6:] for row in ends.rows} == {b",0.5,7"}

@@ -13,7 +13,7 @@ from postsum.errors import PostsumError
 from postsum.read.formats.getdist import names_beside
 from postsum.read.parts import Cells, Reading, Table
 from postsum.read.text.cells import CellReader
-from postsum.read.text.ending import is_cut_off
+from postsum.read.text.ending import RowEnds, is_cut_off
 from postsum.read.text.header import Heading, find_heading
 from postsum.read.text.lines import Lines, Piece
 from postsum.read.text.notation import any_number
@@ -126,14 +126,16 @@ class _DelimitedText:
 
     def _rows(self) -> Iterator[Piece]:
         starts_with_text = any(any_number(row.words()[0]) is None for row in self.heading.body)
-        above = b""
+        above = RowEnds()
         for piece in self._lines.pieces(_SPACED_COMMENT if starts_with_text else COMMENT):
             if piece.is_comment:
                 self._note_comment(piece)
-            elif not piece.data.endswith(b"\n") and is_cut_off(piece.data, above, self._dialect):
+            elif not piece.data.endswith(b"\n") and is_cut_off(
+                piece.data, above.rows, self._dialect
+            ):
                 self._cut_lines.append(piece.line)
             else:
-                above = piece.data if len(piece.data) > len(above) // 2 else above + piece.data
+                above.add(piece)
                 yield piece
 
     def _note_comment(self, piece: Piece) -> None:

@@ -1,5 +1,12 @@
 """Whether a last line with no line end is whole, as many programs write it, or was cut off."""
 
+from collections import deque
+from collections.abc import Collection
+from itertools import pairwise
+
+import numpy as np
+
+from postsum.read.text.lines import Piece
 from postsum.read.text.sample import is_far_outside, split_line, unquoted
 from postsum.read.text.split import Dialect
 
@@ -7,9 +14,20 @@ _FEWEST_ROWS, _MOST_ROWS = 20, 500
 _CELL_BYTES = 100
 
 
-def is_cut_off(line: bytes, above: bytes, dialect: Dialect) -> bool:
+class RowEnds:
+    """The ends of the latest rows, which take the same room however long or wide the file is."""
+
+    def __init__(self) -> None:
+        self.rows: deque[bytes] = deque(maxlen=_MOST_ROWS)
+
+    def add(self, piece: Piece) -> None:
+        for before, end in pairwise(np.append(-1, piece.ends)[-_MOST_ROWS - 1 :].tolist()):
+            if (row := piece.data[max(before + 1, end - _CELL_BYTES) : end]).strip():
+                self.rows.append(row)
+
+
+def is_cut_off(line: bytes, rows: Collection[bytes], dialect: Dialect) -> bool:
     """A cut leaves a short cell, far outside its column: it loses digits, or an exponent."""
-    rows = [row for row in above.rsplit(b"\n", _MOST_ROWS + 1)[-_MOST_ROWS - 1 :] if row.strip()]
     if len(rows) < _FEWEST_ROWS:
         return False
     cells = [_last_cell(row, dialect) for row in rows]
