@@ -23,7 +23,7 @@ from postsum.read.parts import Cells, Reading, Table, edge_columns
 from postsum.read.text.cells import distinct_words
 from postsum.read.text.source import Kept, rewind
 
-_BATCH_VALUES = 3 * 2**20
+_BATCH_VALUES = 5 * 2**19  # more take more memory, and fewer more passes over a wide schema
 _BATCH_ROWS, _BATCH_COLUMNS = 2**21, 1_000
 _WIDE_DECIMALS = re.compile("precision must be between 1 and 38|Int256")
 _SAMPLED_ROWS = 60
