@@ -1,9 +1,8 @@
 """Every command, option and format, timed beside the default summary. Run with `make matrix`.
 
-Name sections to run only those: commands, formats, scaling, stress.
+Name sections to run only those: commands, formats, stress.
 """
 
-import os
 import shlex
 import sys
 import tempfile
@@ -11,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from fits import LONG, MID, SMALL, WIDE, Shape, stan_files
+from fits import MID, SMALL, WIDE, Shape, stan_files
 from formats import WRITERS, files_in
 from timing import POSTSUM, once, side_by_side
 
@@ -22,6 +21,8 @@ BROAD = [Shape(f"broad{count}", 3_003, count, chains=3) for count in (700, 7_000
 TALL = [Shape(f"tall{count}", count, 12, chains=6) for count in (60_000, 600_000)]
 LIKELIHOOD = "--log-likelihood 'normal_lpdf(0.5, a, 2)'"
 ROWS = "--data {rows} --let 'eta = a + b * z + x[unit] / 9'"
+DEFAULT = "summarize --json"
+ROWS_PER_DEFAULT = 6  # it is timed again so often, since a shared machine drifts
 COMMANDS = [
     "summarize",
     *(f"summarize --format {name}" for name in ("jsonl", "csv", "markdown", "latex", "text")),
@@ -117,7 +118,7 @@ def seconds(text):
     found = []
     for shape in (FEW, *TALL, *BROAD):
         command = command_for(text, shape)
-        found.append(side_by_side(command, rounds=2, budget=0.7)[0].seconds)
+        found.append(side_by_side(command, rounds=2, budget=1)[0].seconds)
     in_python = [sys.executable, Path(__file__).with_name("in_python.py"), *command[1:]]
     return np.array([*found, once(in_python).seconds])
 
@@ -125,52 +126,32 @@ def seconds(text):
 def commands():
     print("| Command | Few | Tall | Broad | Python | Tall growth | Broad growth |")
     print("|---|" + "--:|" * 6)
-    default = np.minimum(seconds("summarize --json"), seconds("summarize --json"))
     shown = [0, 2, 4, 5]
-    for text in ["summarize --json", *COMMANDS]:
-        own = seconds(text) if text in COMMANDS else default
-        cells = [
-            f"{own[n] / default[n]:.1f}" if text in COMMANDS else f"{own[n]:.2f} s" for n in shown
-        ]
+    for number, text in enumerate([DEFAULT, *COMMANDS]):
+        if number % ROWS_PER_DEFAULT == 0:
+            default = seconds(DEFAULT)
+        own = seconds(text) if number else default
+        cells = [f"{own[n] / default[n]:.1f}" if number else f"{own[n]:.2f} s" for n in shown]
         cells += [f"{own[n + 1] / own[n]:.1f}" for n in (1, 3)]
         short = text.replace(ROWS, "(rows)").replace("{out}/", "").replace("{other}", "prior.csv")
         print(f"| `{short}` |", " | ".join(cells), "|", flush=True)
 
 
 def formats():
-    shapes = MID, Shape("tall", 200_000, 20)
-    print(
-        "| 4 million values: times Stan CSV (per byte) | 4,000 x 1,000 | 200,000 x 20 "
-        "|\n|---|--:|--:|"
-    )
+    print("| Format | Tall | Broad | Tall growth | Broad growth | Peak memory |")
+    print("|---|" + "--:|" * 5)
     for kind in WRITERS:
-        cells = []
-        for shape in shapes:
-            inputs = files_in(kind, shape), stan_files(shape)
-            own, stan = side_by_side(
-                *([POSTSUM, "summarize", *f, "--json"] for f in inputs), rounds=3
+        ratios, growths, peaks = [], [], []
+        for small, large in (TALL, BROAD):
+            inputs = files_in(kind, small), files_in(kind, large), stan_files(large)
+            tenth, own, stan = side_by_side(
+                *([POSTSUM, "summarize", *files, "--json"] for files in inputs), rounds=2, budget=3
             )
-            own_size, stan_size = (sum(map(os.path.getsize, files)) for files in inputs)
-            per_byte = f" ({own.seconds / own_size * stan_size / stan.seconds:.1f})"
-            cells.append(
-                f"{own.seconds / stan.seconds:.2f}" + per_byte * (kind in ("long.csv", "coda"))
-            )
-        print(f"| {kind} |", " | ".join(cells), "|", flush=True)
-
-
-def scaling():
-    print("| Ten times the input | Times as long | Peak memory |\n|---|--:|--:|")
-    for kind in ("plain.csv", "long.csv", "plain.parquet"):
-        for small, large in ((MID, WIDE), (Shape("tenth", 100_000, 20), LONG)):
-            first, second = side_by_side(
-                *([POSTSUM, "summarize", *files_in(kind, s), "--json"] for s in (small, large)),
-                budget=5,
-            )
-            print(
-                f"| {kind}, to {large.name} | {second.seconds / first.seconds:.1f} | "
-                f"{second.megabytes:,.0f} MB |",
-                flush=True,
-            )
+            ratios.append(own.seconds / stan.seconds)
+            growths.append(own.seconds / tenth.seconds)
+            peaks.append(own.megabytes)
+        cells = " | ".join(f"{figure:.1f}" for figure in (*ratios, *growths))
+        print(f"| {kind} | {cells} | {max(peaks):,.0f} MB |", flush=True)
 
 
 def stress():
@@ -181,7 +162,7 @@ def stress():
 
 
 if __name__ == "__main__":
-    for section in (commands, formats, scaling, stress):
+    for section in (commands, formats, stress):
         if section.__name__ in sys.argv or len(sys.argv) == 1:
             section()
             print()
