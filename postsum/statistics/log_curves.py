@@ -63,24 +63,26 @@ class Histogram:
     def fit(self, terms: Terms) -> Curve:
         basis = np.stack([term(self._places) for term in terms], axis=1)
         basis = np.where(self._exposure[:, None] > 0, basis, 0)
-        coefficients = np.zeros(basis.shape[:2])
+        coefficients, rows = np.zeros(basis.shape[:2]), np.arange(len(basis))
         for _ in range(_NEWTON_STEPS):
-            expected = self._exposure * np.exp(np.einsum("vtb,vt->vb", basis, coefficients))
-            curvature = (basis * expected[:, None]) @ basis.mT + _RIDGE * np.eye(len(terms))
-            effects = np.linalg.solve(curvature, basis)
-            step = np.einsum("vtb,vb->vt", effects, self._observed - expected)
-            size = abs(step).max(axis=1, keepdims=True)
-            coefficients += step / np.maximum(size, 1)
-            if size.max() < _CONVERGED:
+            own = basis[rows]
+            expected, curvature = _expectation(own, coefficients[rows], self._exposure[rows])
+            gradient = own @ (self._observed[rows] - expected)[:, :, None]
+            step = np.linalg.solve(curvature, gradient)[:, :, 0]
+            size = abs(step).max(axis=1)
+            coefficients[rows] += step / np.maximum(size, 1)[:, None]
+            if not len(rows := rows[size >= _CONVERGED]):
                 break
+        expected, curvature = _expectation(basis, coefficients, self._exposure)
+        influence = (np.linalg.inv(curvature)[:, :1] @ basis)[:, 0]
         variances = expected * self._units
         deviance = np.nansum(_deviance(self._observed, expected) / self._units, axis=1)
         return Curve(
             height=coefficients[:, 0] + np.log(self.mass / self.width),
-            error=np.sqrt(np.sum(effects[:, 0] ** 2 * variances, axis=1)),
+            error=np.sqrt(np.sum(influence**2 * variances, axis=1)),
             slope=coefficients[:, 1] / self._reach,
             last_term=coefficients[:, -1],
-            influence=effects[:, 0],
+            influence=influence,
             deviance=deviance,
             misfit=self._misfit(expected, deviance, len(terms)),
         )
@@ -92,6 +94,12 @@ class Histogram:
         near, due, variance = map(_outwards, (self._observed, expected, expected * self._units))
         nearby = np.sqrt(np.max(_deviance(near, due) * due / variance, axis=1))
         return np.asarray(np.fmax(overall, nearby))
+
+
+def _expectation(basis: Floats, coefficients: Floats, exposure: Floats) -> tuple[Floats, Floats]:
+    """Each bin's expected mass under a curve, and the curvature of the log likelihood there."""
+    expected = exposure * np.exp(np.einsum("vtb,vt->vb", basis, coefficients))
+    return expected, (basis * expected[:, None]) @ basis.mT + _RIDGE * np.eye(basis.shape[1])
 
 
 def _outwards(bins: Floats) -> Floats:
