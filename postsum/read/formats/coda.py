@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from postsum.arrays import Ints
+from postsum.arrays import Floats, Ints, batches
 from postsum.draws.decisions import Decisions
 from postsum.draws.draws import Draws
 from postsum.draws.names import Names
@@ -35,6 +35,10 @@ class Entry(NamedTuple):
     name: str
     first: int
     last: int
+
+    @property
+    def length(self) -> int:
+        return self.last - self.first + 1
 
 
 def find_index(candidates: Sequence[str], reading: Reading) -> tuple[str, list[Entry]] | None:
@@ -119,18 +123,9 @@ class _CodaChain(NamedTuple):
                 f"that {self.index_path} lists.",
                 "Check that both are whole and from the same run.",
             )
-        iterations, values = cells.store.take(np.arange(2))
         wanted = [self.entries[column] for column in columns.tolist()]
-        spans = [slice(entry.first - 1, entry.last) for entry in wanted]
-        for entry, span in zip(wanted, spans, strict=True):
-            if not np.array_equal(iterations[span], iterations[spans[0]]):
-                raise PostsumError(
-                    f"In {self.path}, {wanted[0].name} and {entry.name} were monitored at "
-                    "different iterations.",
-                    "Select variables that were monitored together.",
-                )
-        store = ColumnStore(len(wanted), self.reading.workspace)
-        store.add_columns(len(values[spans[0]]), [np.array([values[span] for span in spans])])
+        store, length = ColumnStore(len(wanted), self.reading.workspace), wanted[0].length
+        store.add_columns(length, self._blocks(cells.store, wanted))
         number = _CHAIN_NUMBER.search(self.path)
         return Draws(
             self.names,
@@ -140,3 +135,23 @@ class _CodaChain(NamedTuple):
             chain_labels=[number[1] if number else "1"],
             decisions=self.decisions,
         )
+
+    def _blocks(self, lines: ColumnStore, wanted: list[Entry]) -> Iterator[Floats]:
+        """`(variable, draw)`, from the file's iterations and values."""
+
+        def lines_of(entry: Entry) -> Floats:
+            return lines.take(np.arange(2), slice(entry.first - 1, entry.last))
+
+        due, _ = lines_of(wanted[0])
+        for batch in batches(len(wanted), len(due)):
+            block = np.empty((len(batch), len(due)))
+            for row, entry in enumerate(wanted[batch[0] : batch[-1] + 1]):
+                iterations, values = lines_of(entry)
+                if not np.array_equal(iterations, due):
+                    raise PostsumError(
+                        f"In {self.path}, {wanted[0].name} and {entry.name} were monitored at "
+                        "different iterations.",
+                        "Select variables that were monitored together.",
+                    )
+                block[row] = values
+            yield block
