@@ -93,7 +93,7 @@ class _Memory:
         with self._lock:
             spent = self._spent[owner] = self._spent.get(owner, 0) + count * owner.cost
             enough = owner.size * min(_PASSES * owner.cost, 2 * WRITE_COST)
-            if owner not in self.shelves and spent > enough:
+            if owner not in self.shelves and (spent > enough or owner.is_eager):
                 self.shelves[owner] = self._new_shelf(owner, width)
             return self.shelves.get(owner)
 
@@ -117,6 +117,7 @@ class Remembered:
     def __init__(self, compute: Compute, size: int, cost: int, is_fixed: bool) -> None:
         self._compute, self._is_fixed = compute, is_fixed
         self.size, self.cost = size, cost
+        self.is_eager = False  # whether further passes are certain, so that the first is kept
 
     def __call__(self, draws: Draws, rows: Ints) -> Floats:
         memory = _MEMORIES.get(draws) or _MEMORIES.setdefault(draws, _Memory())

@@ -207,6 +207,13 @@ class Quantity(NamedTuple):
             ),
         )
 
+    def kept(self) -> "Quantity":
+        """As `remembered`, where several passes over all the rows are sure to come."""
+        quantity = self.remembered()
+        if isinstance(quantity.compute, Remembered):
+            quantity.compute.is_eager = True
+        return quantity
+
 
 def inherited(parts: Sequence[Quantity], cost: int = 1, depth: int = 1) -> Traits:
     """The traits of what is computed from these parts, at this further cost and depth."""

@@ -7,6 +7,7 @@ import pytest
 
 import postsum
 from postsum import workspace
+from postsum.expressions.functions.streams import Streams
 from tests.expressions.support import computed, fit_of
 from tests.support import normal
 
@@ -85,3 +86,18 @@ def test_many_patterns_match_as_a_few_do():
     draws = {f"b_{n}_{k}": [n + k / 10] for n in range(60) for k in (1, 2)}
     report = postsum.summarize(draws, [f"b_{n}_*" for n in range(59)], "*9_2", stats="mean")
     assert report["name"].tolist() == [*list(draws)[:118], "b_59_2"]
+
+
+@pytest.mark.parametrize("replicates", ["poisson_rng(exp(x))", "r"])
+def test_a_predictive_check_simulates_its_replicates_once(replicates, monkeypatch):
+    simulated = []
+    original = Streams.__init__
+
+    def counted(self, key, rows, count):
+        simulated.append(len(rows))
+        original(self, key, rows, count)
+
+    monkeypatch.setattr(Streams, "__init__", counted)
+    options = {"let": "r = poisson_rng(exp(x))", "data": {"y": np.arange(2000) % 3}, "kind": "ppc"}
+    postsum.plot({"x": X}, replicates, "y", **options)
+    assert 2000 <= sum(simulated) < 2100

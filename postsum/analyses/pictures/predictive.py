@@ -58,6 +58,7 @@ def ppc(resolver: Resolver, request: Plot) -> Picture:
     label = request.glossary.of(name, {})
     if not replicates.shape.own:
         return _statistics(request, selected, replicates, observed, label)
+    replicates = replicates.kept() if replicates.traits.is_random else replicates
     groups = _groups(resolver, request, replicates, np.isfinite(observed))
     moments = concatenated([resolver.applied(name, replicates) for name in ("mean", "sd")])
     report = surveyed(request, selected, moments).report
