@@ -30,10 +30,10 @@ def map_blocks(draws: Draws, quantity: Quantity, work: Callable[[Floats], T]) ->
     quantity.prepare(draws)
     # Larger blocks spend less time in Python, which pays once there are enough for every thread.
     size = BLOCK_VALUES * (2 if quantity.size * draws.count >= _LARGE_JOB else 1)
-    at_once = max(1, int(min(_WORKING_BYTES, memory_limit() / 2) / BYTES_PER_DRAW / draws.count))
-    for done, result in draws.workspace.map(
-        one_block, batches(quantity.size, draws.count, size), at_once
-    ):
+    room = min(_WORKING_BYTES, memory_limit() / 2)
+    at_once = max(1, int(room / BYTES_PER_DRAW / max(size, draws.count)))
+    blocks = batches(quantity.size, draws.count, size)
+    for done, result in draws.workspace.map(one_block, blocks, at_once):
         draws.workspace.progress("Computing", done / quantity.size)
         yield result
 
