@@ -81,6 +81,12 @@ WRITERS = {
         path
     ),
     "long.csv": lambda frame, path: _long(frame).write_csv(path, quote_style="non_numeric"),
+    "numbered.csv": lambda frame, path: (
+        _long(frame).with_columns(pl.col("level").rank("dense")).write_csv(path)
+    ),
+    "bare.txt": lambda frame, path: frame.drop(".chain", ".draw").write_csv(
+        path, include_header=False, separator="|", decimal_comma=True
+    ),
     "coda": _coda,
     "plain.csv.gz": _edited(lambda text: gzip.compress(text.encode(), 1)),
     "plain.csv.bz2": _edited(lambda text: bz2.compress(text.encode(), 1)),
@@ -94,6 +100,12 @@ WRITERS = {
     "arviz.nc": _netcdf,
     "arviz.zarr": _zarr,
     "dataset": lambda frame, path: frame.write_parquet(path, partition_by=".chain"),
+}
+OPTIONS = {
+    "numbered.csv": "--index level",
+    "bare.txt": "--no-header --decimal , --encoding cp1252 --chains 3 --interleaved",
+    "semicolons.csv": "--delimiter ;",
+    "arviz.nc": "--group posterior",
 }
 
 

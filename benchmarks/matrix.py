@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from fits import MID, SMALL, WIDE, Shape, stan_files
-from formats import WRITERS, files_in
+from formats import OPTIONS, WRITERS, files_in
 from timing import POSTSUM, once, side_by_side
 
 SCRATCH = tempfile.TemporaryDirectory()
@@ -25,7 +25,10 @@ DEFAULT = "summarize --json"
 ROWS_PER_DEFAULT = 6  # it is timed again so often, since a shared machine drifts
 COMMANDS = [
     "summarize",
-    *(f"summarize --format {name}" for name in ("jsonl", "csv", "markdown", "latex", "text")),
+    *(
+        f"summarize --format {name}"
+        for name in ("jsonl", "csv", "markdown", "latex", "html", "text")
+    ),
     "summarize --method hdi",
     "summarize --skip-missing --tidy",
     "summarize --stats map",
@@ -36,34 +39,47 @@ COMMANDS = [
     "summarize --superchains 3",
     "summarize --require 'max(lower) < 9' --baseline {out}/old.json --junit {out}/rules.xml",
     "summarize (weighted)",
+    "summarize --role accept_stat__=weight --role b=ignore --pool",
+    "summarize --match '^x' --level 89 --exclude 'x[1]' --digits 3 --labels {labels}",
+    "summarize --from {claims}",
     *(f"interval --method {name}" for name in ("eti", "hdi", "hdr", "simultaneous")),
     "prob 'x > 0'",
     "prob 'x > 0' --given 'a > 0'",
     "prob 'a > 0' --require 'probability > 0.1'",
     "prob 'x > 0' --prior-draws {other}",
     "prob 'x == 0.1' --prior-draws {other}",
+    "prob 'x > 0' --prior-of x=b",
     "prob 'x[3]' --classes",
     "contrast x --reference a --rope -0.1,0.1",
     "contrast 'y = x * k' --at k=1,2 --across k",
-    "contrast x --rank",
+    "contrast 'exp(x)' --reference 'exp(a)' --measure ratio",
+    "contrast x --rank --lower-is-better",
     "contrast (two fits) x --across fit",
     "transform 'y = inv_logit(x - mean(x))'",
+    "transform x --apply exp",
     "transform 'y = cumsum(x)' 'q = quantile(x, 0.9)'",
     f"summarize {ROWS} 'p = mean(inv_logit(eta), by=arm)'",
-    f"summarize {ROWS} 'y = poisson_rng(exp(eta))'",
+    f"summarize {ROWS} 'y = poisson_rng(exp(eta))' --seed 1",
     f"summarize {ROWS} 'p = mean(ordered_logistic_probs(eta, [-1, 0, 1]), by=[arm, category])'",
     "transform 'd = a - b' --save {out}/saved.csv",
     "transform 'd = a - b' --save {out}/saved.parquet",
     f"update {LIKELIHOOD}",
+    "update --likelihood 'inv_logit(a)'",
     "check",
+    "check --need heavy_tail --allow low_ess --max-rhat 1.1 --min-ess 50 --min-ebfmi 0.2 "
+    "--max-divergences 1%",
     "inspect",
     f"loo {ROWS} 'normal_lpdf(z, eta / 9, 1, by=row)'",
+    f"loo {ROWS} 'normal_lpdf(z, eta / 9, 1, by=row)' --pointwise",
     "sensitivity --log-prior 'normal_lpdf(a, 0, 3)' --log-likelihood 'normal_lpdf(1, b, 2)'",
     *(f"plot --kind {kind}" for kind in ("density", "forest", "trace", "rank")),
     "plot a b --kind pairs",
     "plot 'y = a + b * t' --at t=1:50 --x t -o {out}/plot.svg",
     f"plot {ROWS} 'normal_rng(eta, 1)' z --kind ppc -o {{out}}/plot.svg",
-    *(f"plot --kind {kind} -o {{out}}/plot.svg" for kind in ("density", "trace")),
+    "plot --kind trace -o {out}/plot.svg",
+    "plot --line 0 --title T --xlabel X --ylabel Y --size 9,12 --no-caption -o {out}/plot.pdf",
+    "plot 'y = a + b * t * k * m' --at t=1:9 --at k=1,2 --at m=1,2 --x t --color k --facet m "
+    "-o {out}/plot.png",
 ]
 STRESS = [
     ("All pairs of 300 elements", MID, "contrast 'x[1:300]' --json"),
@@ -73,6 +89,7 @@ STRESS = [
         SMALL,
         "summarize 'p = inv_logit(a + b * t)' --at t=1:10000 --json",
     ),
+    ("Bayes' rule on 400,000 hypotheses", None, "update --prior 1 --likelihood theta --json"),
     ("Softmax of 10,000 elements", WIDE, "summarize 's = softmax(x)' --json"),
     ("Median of 10,000 elements", WIDE, "summarize 'median(x)' --json"),
     ("Wide, from standard input", WIDE, "summarize - --json"),
@@ -91,9 +108,27 @@ def table_of_rows(shape):
     return path
 
 
+def written(name, lines):
+    (path := Path(SCRATCH.name, name)).write_text("".join(f"{line}\n" for line in lines))
+    return str(path)
+
+
 def command_for(text, shape):
-    files = stan_files(shape)
-    places = {"out": SCRATCH.name, "rows": table_of_rows(shape)}
+    if shape is None:
+        name, *options = shlex.split(text)
+        return [
+            POSTSUM,
+            name,
+            written("grid.csv", ["theta", *np.linspace(0, 1, 400_000)]),
+            *options,
+        ]
+    files, elements = stan_files(shape), range(1, shape.variables - 1)
+    places = {
+        "out": SCRATCH.name,
+        "rows": table_of_rows(shape),
+        "claims": written("claims.txt", (f"x[{n}] - a" for n in elements[::10])),
+        "labels": written("labels.txt", ["name,label", *(f"x[{n}],Unit {n}" for n in elements)]),
+    }
     if "{other}" in text or "(two fits)" in text:
         other = shape._replace(
             name=f"{shape.name}_other", draws=shape.draws // shape.chains, chains=1
@@ -133,7 +168,8 @@ def commands():
         own = seconds(text) if number else default
         cells = [f"{own[n] / default[n]:.1f}" if number else f"{own[n]:.2f} s" for n in shown]
         cells += [f"{own[n + 1] / own[n]:.1f}" for n in (1, 3)]
-        short = text.replace(ROWS, "(rows)").replace("{out}/", "").replace("{other}", "prior.csv")
+        short = text.replace(ROWS, "(rows)").replace("{out}/", "")
+        short = short.format(other="prior.csv", claims="claims.txt", labels="labels.csv")
         print(f"| `{short}` |", " | ".join(cells), "|", flush=True)
 
 
@@ -141,9 +177,10 @@ def formats():
     print("| Format | Tall | Broad | Tall growth | Broad growth | Peak memory |")
     print("|---|" + "--:|" * 5)
     for kind in WRITERS:
-        ratios, growths, peaks = [], [], []
+        ratios, growths, peaks, options = [], [], [], OPTIONS.get(kind, "").split()
         for small, large in (TALL, BROAD):
-            inputs = files_in(kind, small), files_in(kind, large), stan_files(large)
+            inputs = [[*files_in(kind, shape), *options] for shape in (small, large)]
+            inputs.append(stan_files(large))
             tenth, own, stan = side_by_side(
                 *([POSTSUM, "summarize", *files, "--json"] for files in inputs), rounds=2, budget=3
             )
@@ -151,7 +188,7 @@ def formats():
             growths.append(own.seconds / tenth.seconds)
             peaks.append(own.megabytes)
         cells = " | ".join(f"{figure:.1f}" for figure in (*ratios, *growths))
-        print(f"| {kind} | {cells} | {max(peaks):,.0f} MB |", flush=True)
+        print(f"| `{' '.join([kind, *options])}` | {cells} | {max(peaks):,.0f} MB |", flush=True)
 
 
 def stress():
