@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from postsum.arrays import Floats, Ints
+from postsum.arrays import Floats, Ints, groups_of
 from postsum.draws.draws import Draws, Run
 from postsum.draws.names import is_reported
 from postsum.errors import PostsumError
@@ -67,15 +67,16 @@ class _PriorColumns:
     """Variables that share a prior are independent under it, so each starts at another draw."""
 
     def __init__(self, draws: Draws, priors: Sequence[StoredPrior]) -> None:
-        self._draws = draws
+        self._draws, self._priors = draws, [prior for _, prior in priors]
         self._sources = {
-            column: (prior, row % prior.size)
-            for columns, prior in priors
+            column: (number, row % prior.size)
+            for number, (columns, prior) in enumerate(priors)
             for row, column in enumerate(columns.tolist())
         }
+        names = [prior.names() for prior in self._priors]
         sharing: dict[str, list[int]] = {}
-        for column, (prior, row) in self._sources.items():
-            sharing.setdefault(prior.name(row), []).append(column)
+        for column, (number, row) in self._sources.items():
+            sharing.setdefault(names[number][row], []).append(column)
         self._shifts = {
             column: number * max(1, draws.count // len(columns))
             for columns in sharing.values()
@@ -83,12 +84,20 @@ class _PriorColumns:
         }
 
     def take(self, columns: Ints) -> Floats:
-        return np.array([self._column(column) for column in columns.tolist()])
+        taken = np.full((len(columns), self._draws.count), np.nan)
+        numbers, rows = np.array([self._source(column) for column in columns.tolist()]).T
+        for places in groups_of(numbers):
+            if (number := numbers[places[0]]) >= 0:
+                distinct, copies = np.unique(rows[places], return_inverse=True)
+                values = self._priors[number].values(self._draws, distinct)
+                for place, copy in zip(places.tolist(), copies.tolist(), strict=True):
+                    taken[place] = np.roll(values[copy], self._shifts[columns[place]])
+        return taken
 
-    def _column(self, column: int) -> Floats:
+    def _source(self, column: int) -> tuple[int, int]:
+        """Which prior, and which of its rows. The sampler's own columns have none, and get -1."""
         if column in self._sources:
-            prior, row = self._sources[column]
-            return np.roll(prior.row(self._draws, row), self._shifts[column])
+            return self._sources[column]
         names = self._draws.names.all
         name = names[column] if column < len(names) else "a variable of another group"
         if is_reported(name):
@@ -96,4 +105,4 @@ class _PriorColumns:
                 f"--prior-of gives no prior for {name}.",
                 f"Give one for each variable that the events use, as in {_EXAMPLE}.",
             )
-        return np.full(self._draws.count, np.nan)  # the sampler's own, which the prior has not
+        return -1, -1
