@@ -188,7 +188,9 @@ def _series(name: str, column: Column) -> pl.Series:
     if column.is_text:
         return pl.Series(name, values.tolist(), pl.String)
     # Given an array, polars would import numpy.ma, which takes longer than a small job's figures.
-    series = pl.Series(name, np.where(np.isfinite(values), values + 0.0, None).tolist(), pl.Float64)
+    cells = (values + 0.0).astype(object)
+    cells[~np.isfinite(values)] = None
+    series = pl.Series(name, cells.tolist(), pl.Float64)
     return series.cast(pl.Int64) if column.field.kind is Kind.COUNT else series
 
 
