@@ -91,6 +91,7 @@ class Workspace:
         if is_serial:
             yield from map(quiet_work, items)
             return
+        waits = waits and not address_space_limit()  # where their stacks and items could not fit
         pool = self._waiting_pool if waits else self._pool
         most = min(at_once or np.inf, 2 * self.threads + 1 + _SPARE_THREADS * waits)
         pending: deque[Future[R]] = deque()
