@@ -11,7 +11,7 @@ from postsum.workspace import Workspace
 
 SLAB_VALUES = 3 * 2**20
 _FIRST_SLAB_VALUES = 2**19
-_SLAB_GROWTH = 1 / 8  # of the values before it
+_SLAB_GROWTH = 1 / 3  # of the values before it
 SPAN_ROWS = 2**17
 ALL_ROWS = slice(None)
 _STRIP = 504  # not a power of two, at which the rows of a strip would compete for the cache
