@@ -18,6 +18,7 @@ T = TypeVar("T")
 Figures = dict[str, Array]
 
 _LARGE_JOB = 2**24  # values
+_LARGE_BLOCKS = 3  # times the usual
 _WORKING_BYTES = 2**30
 
 
@@ -29,7 +30,7 @@ def map_blocks(draws: Draws, quantity: Quantity, work: Callable[[Floats], T]) ->
 
     quantity.prepare(draws)
     # Larger blocks spend less time in Python, which pays once there are enough for every thread.
-    size = BLOCK_VALUES * (2 if quantity.size * draws.count >= _LARGE_JOB else 1)
+    size = BLOCK_VALUES * (_LARGE_BLOCKS if quantity.size * draws.count >= _LARGE_JOB else 1)
     room = min(_WORKING_BYTES, memory_limit() / 2)
     at_once = max(1, int(room / BYTES_PER_DRAW / max(size, draws.count)))
     blocks = batches(quantity.size, draws.count, size)

@@ -58,8 +58,9 @@ class Mixing:
     @lazy
     def rhat(self) -> Floats:
         """The folded one is undefined for some two-valued draws, and the bulk one then stands."""
-        bulk = rhat(self._bulk_scores)
-        folded = np.where(np.isfinite(self._cut.median), self._folded_rhat(), np.nan)
+        folded = self._folded_rhat()
+        folded[~np.isfinite(self._cut.median)] = np.nan
+        bulk = rhat(self._bulk_scores)  # second, since its scores stay in memory
         return np.where(np.isnan(self._raw.minimum), np.nan, np.fmax(bulk, folded))
 
     def nested_rhat(self, superchains: int) -> Floats:

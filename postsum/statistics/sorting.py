@@ -46,7 +46,8 @@ def sort_distances(ordered: Floats, order: Ints, centres: Floats) -> tuple[Float
     # Floats with no sign are in the order of their bits, which compare faster.
     places = distances.view(np.int64).argsort(axis=1, kind="stable")
     places += size * np.arange(rows)[:, None]
-    return gather(distances, places), gather(outwards(order), places)
+    distances = gather(distances, places)
+    return distances, gather(outwards(order), places)
 
 
 def unsorted(values: Floats, order: Ints) -> Floats:
