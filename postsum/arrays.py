@@ -1,6 +1,7 @@
 """Array types and helpers that every layer shares."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,7 +28,7 @@ def gather(values: Array, positions: Ints) -> Array:
 
 def runs(positions: Ints) -> tuple[Ints, Ints]:
     """The first position and the length of each run of consecutive positions."""
-    edges = tie_edges(positions - np.arange(len(positions))) if len(positions) else np.arange(1)
+    edges = tie_edges(positions - np.arange(len(positions)))
     return positions[edges[:-1]], edges[1:] - edges[:-1]
 
 
@@ -41,7 +42,7 @@ def expand_runs(firsts: Ints, lengths: Ints) -> Ints:
 def groups_of(keys: Ints) -> list[Ints]:
     """The positions of each distinct key, in the order of the keys."""
     order = np.argsort(keys, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
+    return [order[start:stop] for start, stop in pairwise(tie_edges(keys[order]).tolist())]
 
 
 def first_appearances(keys: Array) -> tuple[Ints, Ints]:
@@ -53,7 +54,9 @@ def first_appearances(keys: Array) -> tuple[Ints, Ints]:
 
 def tie_edges(values: Array) -> Ints:
     """Where each run of equal values starts, and where the last ends."""
-    return np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1], [True]]))
+    is_edge = np.ones(len(values) + 1, bool)
+    is_edge[1:-1] = values[1:] != values[:-1]
+    return np.flatnonzero(is_edge)
 
 
 if TYPE_CHECKING:  # mypy knows this one as a property, even across an import cycle
